@@ -1,0 +1,33 @@
+"""The options that the commands share."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+_FILE = click.Path(dir_okay=False, path_type=Path, readable=False)
+
+config = click.option("--config", type=_FILE, help="The parity.toml to use.  [default: the nearest]")
+fixtures = click.option(
+    "--fixtures", type=_FILE, multiple=True, help="A contract file to use in place of the configured ones."
+)
+sdks = click.option("--sdk", "sdks", metavar="NAME", multiple=True, help="Run only this SDK. Repeatable.")
+names = click.option("-k", "names", metavar="GLOB", multiple=True, help="Run only operations of this name.")
+json = click.option("--json", "json_file", type=_FILE, help="Also write the result as JSON.")
+timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    default=10,
+    show_default=True,
+    help="The time for one case.",
+)
+
+
+def to_repeat(config: Path | None, fixtures: Sequence[Path]) -> str:
+    """The options that a suggested command needs, to find the same contract."""
+    from ..reports.text import inert
+
+    given = [("--config", config), *(("--fixtures", file) for file in fixtures)]
+    return "".join(f" {name} {inert(shlex.quote(str(value)))}" for name, value in given if value)

@@ -1,0 +1,1 @@
+"""Reads `parity.toml` and the contract files into model values."""

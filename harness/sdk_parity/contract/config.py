@@ -1,0 +1,168 @@
+"""Finds and reads `parity.toml`."""
+
+import re
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, NoReturn
+
+from ..model.errors import SetupError, suggest
+from ..model.sdk import Sdk
+from .files import read_text, shown
+
+_RUNNERS: dict[str, Literal["python", "node"]] = {
+    ".py": "python",
+    ".mjs": "node",
+    ".js": "node",
+    ".cjs": "node",
+    ".ts": "node",
+    ".mts": "node",
+    ".cts": "node",
+}
+
+
+class Config(NamedTuple):
+    path: Path
+    fixtures: tuple[str, ...]
+    min_operations: int
+    opaque: tuple[str, ...]
+    sdks: tuple[Sdk, ...]
+
+    def select(self, names: Sequence[str]) -> tuple[Sdk, ...]:
+        """The SDKs of these names, or all of them if none is named."""
+        choices = [sdk.name for sdk in self.sdks]
+        for name in names:
+            if name not in choices:
+                raise SetupError(f'{shown(self.path)}: there is no SDK "{name}".{suggest(name, choices)}')
+        return tuple(sdk for sdk in self.sdks if not names or sdk.name in names)
+
+
+class _Kind(NamedTuple):
+    wording: str
+    accepts: Callable[[Any], bool]
+
+
+def _one_of(*words: str) -> _Kind:
+    return _Kind(" or ".join(f'"{word}"' for word in words), lambda value: value in words)
+
+
+def _is_strings(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) and "\0" not in item for item in value)
+
+
+_COMMAND = _Kind('a list of words, such as ["npm", "test"]', lambda value: _is_strings(value) and bool(value))
+_TOP_KEYS = {
+    "fixtures": _Kind("a list of file names", lambda value: _is_strings(value) and bool(value)),
+    "min_operations": _Kind("a whole number from 1 up", lambda value: type(value) is int and value >= 1),
+    "opaque": _Kind("a list of key names", _is_strings),
+    "sdk": _Kind(
+        "a table for each SDK, such as [sdk.python]",
+        lambda value: isinstance(value, dict) and all(isinstance(item, dict) for item in value.values()),
+    ),
+}
+_SDK_KEYS = {
+    "adapter": _Kind("a file name", lambda value: _is_strings([value])),
+    "command": _COMMAND,
+    "build": _COMMAND,
+    "interpreter": _COMMAND,
+    "input_keys": _one_of("as_is", "camel"),
+    "result_keys": _one_of("as_is", "snake"),
+    "transport": _one_of("mock", "socket"),
+    "absent_is_null": _Kind("true or false", lambda value: isinstance(value, bool)),
+    "env": _Kind(
+        "a table of strings",
+        lambda value: isinstance(value, dict) and _is_strings([*value, *value.values()]),
+    ),
+}
+
+
+def find_config(given: Path | None = None) -> Path:
+    if given is not None:
+        return given
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        for path in (folder / "parity.toml", folder / "parity" / "parity.toml"):
+            if path.is_file():
+                return path
+    raise SetupError(
+        "there is no parity.toml or parity/parity.toml in this folder or above. "
+        "Run `parity init` to make one, or name one with --config."
+    )
+
+
+def load_config(given: Path | None = None) -> Config:
+    return _Reader(find_config(given).absolute()).config()
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._text = read_text(path)[0].removeprefix("\ufeff")
+
+    def config(self) -> Config:
+        try:
+            table = tomllib.loads(self._text)
+        except tomllib.TOMLDecodeError as error:
+            place = re.search(r"at line (\d+)", str(error))
+            line = place[1] if place else len(self._text.splitlines())
+            raise SetupError(f"{shown(self._path)}:{line}: not valid TOML: {error}.") from None
+        except RecursionError:
+            self._fail((), "the values are nested too deeply.")
+        self._check(table, _TOP_KEYS, ())
+        if not table.get("sdk"):
+            self._fail((), 'no SDK is named. Add one, such as [sdk.python] with adapter = "adapter.py".')
+        return Config(
+            path=self._path,
+            fixtures=tuple(table.get("fixtures", ["fixtures.json"])),
+            min_operations=table.get("min_operations", 1),
+            opaque=tuple(table.get("opaque", ())),
+            sdks=tuple(self._sdk(name, settings) for name, settings in table["sdk"].items()),
+        )
+
+    def _sdk(self, name: str, table: dict[str, Any]) -> Sdk:
+        place = ("sdk", name)
+        self._check(table, _SDK_KEYS, place)
+        if ("adapter" in table) == ("command" in table):
+            self._fail(place, f'[sdk.{name}] needs either "adapter" or "command".')
+        if "command" in table and "interpreter" in table:
+            self._fail((*place, "interpreter"), '"interpreter" goes with "adapter", not with "command".')
+        adapter = self._path.parent / table["adapter"] if "adapter" in table else None
+        if adapter is not None and adapter.suffix not in _RUNNERS:
+            self._fail((*place, "adapter"), f"an adapter's name ends in one of {', '.join(_RUNNERS)}.")
+        if adapter is not None and "build" not in table and not adapter.is_file():
+            self._fail((*place, "adapter"), f"the adapter {shown(adapter)} does not exist.")
+        runner: Literal["python", "node", "command"] = _RUNNERS[adapter.suffix] if adapter else "command"
+        return Sdk(
+            name=name,
+            runner=runner,
+            folder=self._path.parent,
+            adapter=adapter,
+            launcher=tuple(table.get("command") or table.get("interpreter", ())),
+            build=tuple(table.get("build", ())),
+            env=table.get("env", {}),
+            camel_input=table.get("input_keys") == "camel",
+            snake_results=table.get("result_keys", "as_is" if runner == "python" else "snake") == "snake",
+            absent_is_null=table.get("absent_is_null", False),
+            mocked=table.get("transport", "mock") == "mock" and runner != "command",
+        )
+
+    def _check(self, table: dict[str, Any], kinds: Mapping[str, _Kind], place: tuple[str, ...]) -> None:
+        for key, value in table.items():
+            if key not in kinds:
+                misplaced = place and key in _TOP_KEYS
+                hint = " It belongs above the first [table]." if misplaced else suggest(key, kinds)
+                self._fail((*place, key), f'unknown key "{key}".{hint}')
+            if not kinds[key].accepts(value):
+                self._fail((*place, key), f'"{key}" must be {kinds[key].wording}.')
+
+    def _fail(self, place: tuple[str, ...], cause: str) -> NoReturn:
+        raise SetupError(f"{shown(self._path)}:{line_of(self._text, place)}: {cause}")
+
+
+def line_of(text: str, place: tuple[str, ...]) -> int:
+    """The line of a dotted key. tomllib keeps no positions, so each part is looked for after the last."""
+    offset = 0
+    for key in place:
+        pattern = re.compile(rf"""^[^#\n]*?(?<![\w-])(["']?{re.escape(key)}["']?)\s*[=.\]]""", re.MULTILINE)
+        if match := pattern.search(text, text.rfind("\n", 0, offset) + 1):
+            offset = match.start(1)
+    return text.count("\n", 0, offset) + 1

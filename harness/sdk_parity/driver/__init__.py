@@ -1,0 +1,1 @@
+"""Runs cases in the SDKs' own processes, and serves their requests."""

@@ -1,0 +1,75 @@
+"""The command line and environment that a runner starts with."""
+
+import os
+import re
+import shutil
+import site
+import sys
+from pathlib import Path
+
+from ..model.errors import SetupError
+from ..model.sdk import Sdk
+
+_RUNNERS = Path(__file__).parent.parent / "runners"
+_ENTRY = {"python": _RUNNERS / "python" / "start.py", "node": _RUNNERS / "node" / "main.mjs"}
+
+# What an interpreter needs to start and to find its packages. Keys and proxies are not among them.
+_INHERITED = re.compile(
+    r"PATH|PATHEXT|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|(DY)?LD_LIBRARY_PATH|VIRTUAL_ENV|CONDA_PREFIX"
+    r"|PYTHON(PATH|HOME)|(PY|NOD|RB)ENV_VERSION|NODE_PATH|GEM_(HOME|PATH)|GO(ROOT|PATH|CACHE)|JAVA_HOME"
+    r"|DOTNET_ROOT"
+)
+# Version managers look for their installs under HOME, which a runner does not see.
+_UNDER_HOME = {
+    "PYENV_ROOT": ".pyenv",
+    "NODENV_ROOT": ".nodenv",
+    "RBENV_ROOT": ".rbenv",
+    "VOLTA_HOME": ".volta",
+    "ASDF_DATA_DIR": ".asdf",
+    "MISE_DATA_DIR": ".local/share/mise",
+}
+
+
+def find_program(words: tuple[str, ...], sdk: Sdk) -> list[str]:
+    """The command, with its program as a full path."""
+    program = words[0]
+    found = shutil.which(
+        sdk.folder / program if os.path.dirname(program) else program, path=sdk.env.get("PATH")
+    )
+    if found is not None:
+        return [os.path.abspath(found), *words[1:]]
+    if program in ("node", "npm", "npx"):
+        raise SetupError(f"[sdk.{sdk.name}] needs Node.js 20 or newer, and `{program}` is not on PATH.")
+    raise SetupError(f"[sdk.{sdk.name}] needs the program `{program}`, which was not found.")
+
+
+def command_line(sdk: Sdk, *, debug: bool) -> list[str]:
+    if sdk.runner == "command":
+        return find_program(sdk.launcher, sdk)
+    default = sys.executable if sdk.runner == "python" else "node"
+    flags = ["--inspect-brk"] if debug and sdk.runner == "node" else []
+    return [*find_program(sdk.launcher or (default,), sdk), *flags, str(_ENTRY[sdk.runner]), str(sdk.adapter)]
+
+
+def environment(sdk: Sdk, scratch: Path, parity: dict[str, str]) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name.upper())}
+    for name, folder in _UNDER_HOME.items():
+        if os.path.isdir(place := os.environ.get(name) or os.path.expanduser(f"~/{folder}")):
+            env[name] = place
+    for folder, names in (("home", ("HOME", "USERPROFILE", "APPDATA")), ("tmp", ("TMPDIR", "TEMP", "TMP"))):
+        (scratch / folder).mkdir(exist_ok=True)
+        env |= dict.fromkeys(names, str(scratch / folder))
+    env |= {
+        "TZ": "UTC",
+        "LANG": "C.UTF-8",
+        "NO_COLOR": "1",
+        "PYTHONUTF8": "1",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONUSERBASE": site.getuserbase(),
+    }
+    if sdk.runner == "command":
+        proxy = f"http://127.0.0.1:{parity['PARITY_PROXY_PORT']}"
+        env |= dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), proxy)
+        env["SSL_CERT_FILE"] = parity["PARITY_CA_FILE"]
+    return env | dict(sdk.env) | parity

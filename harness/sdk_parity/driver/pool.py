@@ -1,0 +1,126 @@
+"""All the runners of one run, side by side."""
+
+import itertools
+import selectors
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from ..model.case import Case
+from ..model.errors import SetupError
+from ..model.observation import Observation, Request
+from ..model.sdk import Sdk
+from .authority import Authority
+from .build import build_all
+from .job import Job
+from .lane import Lane, Options
+from .launch import command_line
+
+_AHEAD = 128
+"""How many cases the fastest SDK may be ahead of the slowest."""
+_WATCH_SECONDS = 0.05
+
+
+class LateRequest(NamedTuple):
+    case: str
+    sdk: str
+    request: Request
+
+
+class Pool:
+    """Starts the runners on entry, without waiting for them, and ends them on exit.
+
+    One thread drives every runner through a selector. Only the loopback server's connections get threads.
+    """
+
+    def __init__(self, sdks: Sequence[Sdk], options: Options) -> None:
+        self.sdks = sdks
+        self._options = options
+        self._lanes: list[Lane] = []
+        self._names: list[str] = []
+        self._watched = 0.0
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="parity-")))
+            self._selector = stack.enter_context(selectors.DefaultSelector())
+            for sdk in self.sdks:
+                if sdk.runner == "node" and not sdk.launcher:
+                    command_line(sdk, debug=False)  # A missing Node is a clearer cause than a failed build.
+            build_all(self.sdks, scratch)
+            authority = Authority(scratch / "ca.pem")
+            for index, sdk in enumerate(self.sdks):
+                (scratch / str(index)).mkdir()
+                lane = Lane(sdk, self._options, self._selector, authority, scratch / str(index))
+                stack.callback(lane.close)
+                self._lanes.append(lane)
+                lane.start()
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    def run(self, cases: Iterable[Case]) -> Iterator[tuple[Case, dict[str, Observation]]]:
+        """Each case with what every SDK did, in the order given."""
+        upcoming = iter(cases)
+        running: deque[list[Job]] = deque()
+        while True:
+            if len(running) <= _AHEAD // 2:
+                running.extend(map(self._submit, itertools.islice(upcoming, _AHEAD - len(running))))
+                self._feed()
+            if not running:
+                return
+            jobs = running.popleft()
+            for job in jobs:
+                while not job.done:
+                    self._pump(hurry=job.answered)
+            yield (
+                jobs[0].case,
+                {lane.sdk.name: job.observation() for lane, job in zip(self._lanes, jobs, strict=True)},
+            )
+
+    def late_requests(self) -> list[LateRequest]:
+        """Takes the requests that came after their case was over."""
+        self._pump(hurry=True)
+        self._pump_while(lambda: any(lane.hearing_strays for lane in self._lanes), 1)
+        late = []
+        for lane in self._lanes:
+            for number, request in lane.late_requests():
+                if number == 0:
+                    raise SetupError(
+                        f"the SDK {lane.sdk.name} sent a request while it was loading, outside any case: "
+                        f"{request.method} {request.origin}{request.target.partition('?')[0]}. "
+                        "Turn that off in its adapter, or with `env` in parity.toml."
+                    )
+                late.append(LateRequest(self._names[number - 1], lane.sdk.name, request))
+        return late
+
+    def _submit(self, case: Case) -> list[Job]:
+        self._names.append(case.name)
+        jobs = [Job(len(self._names), case) for _ in self._lanes]
+        for lane, job in zip(self._lanes, jobs, strict=True):
+            lane.submit(job)
+        return jobs
+
+    def _feed(self) -> bool:
+        return any([lane.feed() for lane in self._lanes])  # noqa: C419 - every lane must be fed
+
+    def _pump_while(self, condition: Callable[[], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while condition() and time.monotonic() < deadline:
+            self._pump(hurry=True)
+
+    def _pump(self, *, hurry: bool) -> None:
+        """One turn of the loop. `hurry` is for waits that no socket of the selector will end."""
+        hurry |= self._feed()
+        for key, _ in self._selector.select(0.001 if hurry else _WATCH_SECONDS):
+            key.data()
+        if time.monotonic() - self._watched >= _WATCH_SECONDS:
+            self._watched = time.monotonic()
+            for lane in self._lanes:
+                lane.watch()

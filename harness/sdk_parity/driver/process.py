@@ -1,0 +1,80 @@
+"""A child process whose output is kept, and whose whole tree ends with it."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..model.errors import SetupError
+
+_TAIL_BYTES = 8192
+
+
+class Process:
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        env: Mapping[str, str],
+        log: Path,
+        *,
+        attached: bool = False,
+    ) -> None:
+        """An `attached` process shares the terminal, so that a debugger in it can be used."""
+        self._attached = attached
+        self._log = log
+        with log.open("wb"), log.open("ab") as sink:
+            try:
+                self._popen = subprocess.Popen(
+                    command,
+                    cwd=folder,
+                    env=env,
+                    stdin=None if attached else subprocess.DEVNULL,
+                    stdout=None if attached else sink,
+                    stderr=None if attached else sink,
+                    start_new_session=not attached,
+                )
+            except (OSError, ValueError) as error:
+                raise SetupError(f"cannot start {command[0]}: {error}") from None
+
+    def output_size(self) -> int:
+        return self._log.stat().st_size
+
+    def output(self, start: int, end: int) -> str:
+        """The last part of what was printed between two offsets."""
+        if end <= start:
+            return ""
+        first = max(start, end - _TAIL_BYTES)
+        with self._log.open("rb") as log:
+            log.seek(first)
+            text = log.read(end - first).decode(errors="replace")
+        # The cut may have parted a secret from the name that would get it masked, so that line goes too.
+        return text if first == start else "[earlier output left out]\n" + text.partition("\n")[2]
+
+    def ended(self) -> bool:
+        return self._popen.poll() is not None
+
+    def wait(self, seconds: float | None = None) -> int | None:
+        try:
+            return self._popen.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return None
+
+    def ending(self) -> str:
+        """How the process went, in words."""
+        code = self.wait(1)
+        if code is None:
+            return "closed its channel"
+        return f"exited with code {code}" if code >= 0 else f"was killed by {signal.Signals(-code).name}"
+
+    def kill(self) -> None:
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._popen.pid)], capture_output=True)
+        elif not self._attached:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._popen.pid, signal.SIGKILL)
+        self._popen.kill()
+        self._popen.wait()

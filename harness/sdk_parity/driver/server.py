@@ -1,0 +1,124 @@
+"""Serves one connection: reads its request, whatever its origin, and plays the reply."""
+
+import contextlib
+import socket
+import struct
+import sys
+
+import h11
+
+from ..model import limits, urls
+from ..model.case import Reply
+from ..model.observation import Problem, Request
+from .authority import Authority
+from .exchange import Caller, Exchange
+from .replies import reason, reply_headers
+
+_TLS_HANDSHAKE = b"\x16"
+_NO_LINGER = struct.pack("hh" if sys.platform == "win32" else "ii", 1, 0)
+
+
+class Connection:
+    def __init__(
+        self, stream: socket.socket, caller: Caller, exchange: Exchange, authority: Authority
+    ) -> None:
+        self._stream = stream
+        self._caller = caller
+        self._exchange = exchange
+        self._authority = authority
+        self._scheme = "http"
+        self._sent = 0
+
+    def serve(self) -> None:
+        try:
+            request = self._read()
+            if request is not None:
+                self._play(self._exchange.answer(self._caller, request), request.method)
+        except (h11.RemoteProtocolError, ValueError) as error:
+            self._exchange.fail(
+                Problem("garbled", f"sent something that is not a whole HTTP/1.1 request: {error}")
+            )
+        except OSError:
+            pass  # The SDK hung up, as it may at any time.
+        finally:
+            self._exchange.heard(self._caller)
+            self._stream.close()
+
+    def _secure(self, host: str) -> None:
+        import ssl
+
+        try:
+            self._stream = self._authority.context(host).wrap_socket(self._stream, server_side=True)
+        except ssl.SSLError as error:
+            if not isinstance(error, ssl.SSLEOFError):
+                self._exchange.fail(Problem("garbled", f"its TLS handshake failed: {error.reason}"))
+            raise OSError from None
+        self._scheme = "https"
+
+    def _read(self, host: str = "") -> Request | None:
+        if self._stream.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE:
+            self._secure(host or self._caller.host)
+        parser = h11.Connection(h11.SERVER, max_incomplete_event_size=limits.MIB)
+        head, body = None, bytearray()
+        while not isinstance(event := parser.next_event(), h11.EndOfMessage):
+            if event is h11.NEED_DATA:
+                if parser.they_are_waiting_for_100_continue:
+                    self._send(parser.send(h11.InformationalResponse(status_code=100, headers=[])))
+                parser.receive_data(self._stream.recv(262144))
+            elif isinstance(event, h11.Request):
+                head = event
+            elif isinstance(event, h11.Data):
+                body += event.data
+                if len(body) > limits.BODY_BYTES:
+                    limit = limits.BODY_BYTES // limits.MIB
+                    self._exchange.fail(Problem("limit", f"sent a body larger than the limit of {limit} MiB"))
+                    return None
+            else:
+                return None
+        assert head is not None
+        target = head.target.decode("ascii")
+        if head.method == b"CONNECT" and self._scheme == "http" and not host:
+            self._send(b"HTTP/1.1 200 OK\r\n\r\n")
+            return self._read(target.rpartition(":")[0].strip("[]"))
+        headers = [(name.decode("ascii"), value.decode("latin-1")) for name, value in head.headers]
+        if target.startswith(("http://", "https://")):
+            origin, target = urls.split_url(target)
+        else:
+            origin = urls.origin(self._scheme, dict(headers).get("host", self._caller.host))
+        return Request(
+            head.method.decode("ascii"), origin, target or "/", headers, bytes(body), self._caller.library
+        )
+
+    def _send(self, data: bytes) -> None:
+        self._stream.sendall(data)
+        self._sent += len(data)
+
+    def _play(self, reply: Reply, method: str) -> None:
+        if reply.delay_ms:
+            self._exchange.pause(reply.delay_ms / 1000)
+        if reply.fault == "reset":
+            self._stream.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
+            return
+        if reply.fault != "hang" or reply.chunks is not None:
+            self._write(reply, method)
+        if reply.fault == "hang":
+            self._exchange.pause(None)
+        with contextlib.suppress(OSError):
+            self._stream.shutdown(socket.SHUT_WR)
+
+    def _write(self, reply: Reply, method: str) -> None:
+        # Written by hand, not by h11: a contract may ask for a reply that breaks the rules.
+        headers = reply_headers(reply, self._caller.skipped_ms)
+        lines = [f"HTTP/1.1 {reply.status} {reason(reply.status)}", *(f"{name}: {v}" for name, v in headers)]
+        head = "\r\n".join([*lines, "", ""]).encode(errors="replace")
+        chunked = any(name.lower() == "transfer-encoding" for name, _ in headers)
+        if method == "HEAD" or (reply.chunks is None and not chunked):
+            self._send(head if method == "HEAD" else head + reply.body)
+            return
+        self._send(head)
+        for chunk in filter(None, reply.chunks or [reply.body]):
+            self._exchange.wait_until_read(self._caller, self._sent)
+            self._send(b"%x\r\n%s\r\n" % (len(chunk), chunk) if chunked else chunk)
+        self._exchange.wait_until_read(self._caller, self._sent)
+        if chunked and reply.fault is None:
+            self._send(b"0\r\n\r\n")

@@ -1,0 +1,69 @@
+"""Puts each connection of one SDK through to the case that it belongs to."""
+
+import selectors
+import socket
+import threading
+from collections.abc import Callable
+
+from .authority import Authority
+from .channel import Listener
+from .exchange import Caller, Exchange
+
+
+class Switchboard:
+    """Has two ports.
+
+    A runner that redirects a socket to the first says on its channel which case made it, and the two are
+    matched by the socket's own port. A connection to the second, the proxy port, belongs to the running case.
+    """
+
+    def __init__(
+        self, selector: selectors.BaseSelector, authority: Authority, running: Callable[[], Exchange]
+    ) -> None:
+        self._authority = authority
+        self._running = running
+        self._unclaimed: dict[int, socket.socket] = {}
+        self._announced: dict[int, tuple[Caller, Exchange]] = {}
+        self._paced: dict[int, tuple[Caller, Exchange]] = {}
+        self.redirect = Listener(selector, self._redirected)
+        self.proxy = Listener(selector, self._proxied)
+
+    def announce(self, port: int, caller: Caller, exchange: Exchange) -> None:
+        exchange.expect(caller)
+        if caller.read_bytes is not None:
+            self._paced[port] = caller, exchange
+        if port in self._unclaimed:
+            self._serve(self._unclaimed.pop(port), caller, exchange)
+        else:
+            self._announced[port] = caller, exchange
+
+    def note_read(self, port: int, count: int) -> None:
+        if port in self._paced:
+            caller, exchange = self._paced[port]
+            exchange.note_read(caller, count)
+
+    def _redirected(self, stream: socket.socket, port: int) -> None:
+        if port in self._announced:
+            self._serve(stream, *self._announced.pop(port))
+        else:
+            if port in self._unclaimed:
+                self._unclaimed[port].close()
+            self._unclaimed[port] = stream
+
+    def _proxied(self, stream: socket.socket, port: int) -> None:
+        caller, exchange = Caller(), self._running()
+        exchange.expect(caller)
+        self._serve(stream, caller, exchange)
+
+    def _serve(self, stream: socket.socket, caller: Caller, exchange: Exchange) -> None:
+        from .server import Connection
+
+        threading.Thread(
+            target=Connection(stream, caller, exchange, self._authority).serve, daemon=True
+        ).start()
+
+    def close(self) -> None:
+        self.redirect.close()
+        self.proxy.close()
+        for stream in self._unclaimed.values():
+            stream.close()

@@ -1,0 +1,128 @@
+"""The gate: cases in, verdicts out."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .contract.config import Config, load_config
+from .driver.lane import Options
+from .driver.pool import Pool
+from .model.case import Case
+from .model.errors import RunnerError, SetupError
+from .model.observation import Observation
+from .model.values import ABSENT
+from .model.verdict import CaseResult, CheckResult, Difference
+
+if TYPE_CHECKING:
+    from .contract.fixtures import Contract
+    from .judge.secrets import Masker, Secrets
+
+
+class Gate:
+    """A loaded contract and its running SDKs."""
+
+    def __init__(self, config: Config, contract: "Contract", pool: Pool, secrets: "Secrets") -> None:
+        self.config = config
+        self.contract = contract
+        self.pool = pool
+        self.sdks = pool.sdks
+        self.secrets = secrets
+
+    def require_two_sdks(self, because: str) -> None:
+        if len(self.sdks) < 2:
+            raise SetupError(
+                f"{because} compares SDKs with each other, and only {self.sdks[0].name} is selected."
+            )
+
+    def verdicts(self, cases: Sequence[Case], *, exchanges: bool = False) -> Iterator[CaseResult]:
+        """Each case's result as it comes. A late request can still fail it: see `check`."""
+        from .judge.verdicts import judge
+
+        if agreeing := next((case for case in cases if case.expect and case.expect.needs_agreement), None):
+            self.require_two_sdks(f'{agreeing.scope.file}:{agreeing.line}: "$agree"')
+        for case, observed in self.pool.run(cases):
+            result = judge(case, self.sdks, observed)
+            yield (
+                result
+                if result.status == "pass" and not exchanges
+                else self._shown(result, observed, exchanges)
+            )
+
+    def check(self, cases: Sequence[Case], *, exchanges: bool = False) -> CheckResult:
+        if not cases:
+            raise SetupError("no operation is selected, so nothing would be checked.")
+        results = {result.case.name: result for result in self.verdicts(cases, exchanges=exchanges)}
+        self._charge_late_requests(results)
+        return CheckResult(tuple(sdk.name for sdk in self.sdks), list(results.values()))
+
+    def masker(self, case: Case, observed: Mapping[str, Observation]) -> "Masker":
+        """Masks every secret that any SDK let out in this case."""
+        from .judge.wire import describe_request
+
+        return self.secrets.masker(
+            [
+                [
+                    [describe_request(request, case) for request in seen.requests],
+                    [{name: value} for request in seen.requests for name, value in request.headers],
+                    [seen.result, seen.output, seen.problem],
+                    seen.error and [seen.error.message, seen.error.fields],
+                ]
+                for seen in observed.values()
+            ]
+        )
+
+    def _shown(self, result: CaseResult, observed: Mapping[str, Observation], exchanges: bool) -> CaseResult:
+        """The result as it may be shown."""
+        from .judge.agreement import describe_exchanges
+
+        verdicts = dict(result.verdicts)
+        if exchanges:
+            for name, exchange in describe_exchanges(result.case, self.sdks, observed).items():
+                verdicts[name] = verdicts[name]._replace(exchange=exchange, output=observed[name].output)
+        masker = self.masker(result.case, observed)
+        return result._replace(verdicts={name: masker.verdict(each) for name, each in verdicts.items()})
+
+    def _charge_late_requests(self, results: dict[str, CaseResult]) -> None:
+        from .judge.wire import describe_request
+
+        for name, sdk, request in self.pool.late_requests():
+            if name not in results:
+                continue
+            result = results[name]
+            case, verdict = result.case, result.verdicts[sdk]
+            wire = case.expect.wire if case.expect and isinstance(case.expect.wire, list) else []
+            late = Difference(f"/wire/{len(wire)}", ABSENT, describe_request(request, case), "sent too late")
+            verdict = verdict._replace(
+                status="error" if verdict.status == "error" else "fail",
+                message="sent a request after the call and its grace period were over",
+                differences=(*verdict.differences, self.secrets.masker(late.actual).difference(late)),
+            )
+            results[name] = CaseResult(case, {**result.verdicts, sdk: verdict})
+
+
+@contextmanager
+def open_gate(
+    config: Path | None = None,
+    *,
+    fixtures: Sequence[Path] = (),
+    sdks: Sequence[str] = (),
+    timeout: float = 10,
+    debug: bool = False,
+) -> Iterator[Gate]:
+    """Builds and starts the SDKs, and loads the contract while they start."""
+    settings = load_config(config)
+    secrets = None
+    try:
+        with Pool(settings.select(sdks), Options(timeout, debug)) as pool:
+            from .contract.fixtures import load_contract
+            from .judge.secrets import Secrets
+
+            contract = load_contract(settings, fixtures)
+            secrets = Secrets(contract.data, (sdk.env for sdk in settings.sdks))
+            yield Gate(settings, contract, pool, secrets)
+    except RunnerError as error:
+        from .judge.secrets import Secrets
+
+        secrets = secrets or Secrets([], (sdk.env for sdk in settings.sdks))
+        raise SetupError(secrets.masker(str(error)).text(str(error))) from None

@@ -1,0 +1,89 @@
+"""Brings the keys of a result to the contract's spelling, and leaves the user's own keys alone."""
+
+from functools import cached_property
+from typing import Any
+
+from ..model import jsontext
+from ..model.case import Case
+from ..model.names import fold, snake
+from ..model.pointer import child
+from ..model.sdk import Sdk
+from ..model.values import ABSENT, Matcher, written
+from ..model.verdict import Difference
+
+
+class UserKeys:
+    """The names with a capital that a case itself gives to the SDK. They are data, so they never change."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+
+    @cached_property
+    def _text(self) -> bytes:
+        arguments = jsontext.dumps(written([self._case.args, self._case.input])).encode()
+        return b"\n".join([arguments, *(reply.content for reply in self._case.replies)])
+
+    def __contains__(self, key: str) -> bool:
+        if key.islower():
+            return False
+        # The closing quote may be escaped: a reply can hold JSON inside a JSON string.
+        opening = jsontext.dumps(key)[:-1].encode()
+        return key != key.lower() and (opening + b'"' in self._text or opening + b'\\"' in self._text)
+
+
+class Renamer:
+    def __init__(self, case: Case, sdk: Sdk, user_keys: UserKeys, *, verbatim: bool = False) -> None:
+        self._opaque = case.scope.opaque
+        self._user_keys = user_keys
+        self._renames = sdk.snake_results and not verbatim
+        self._fills = sdk.absent_is_null
+        self.collisions: list[Difference] = []
+
+    def rename(self, value: Any, model: Any, at: str) -> Any:
+        """`value`, with each key spelled as in `model` where that has it, and in snake_case where not."""
+        return self._walk(value, model, at) if self._renames or self._fills else value
+
+    def _walk(self, value: Any, model: Any, at: str) -> Any:
+        if isinstance(value, list):
+            models = model if isinstance(model, list) else []
+            return [
+                self._walk(item, models[index] if index < len(models) else ABSENT, f"{at}/{index}")
+                if isinstance(item, dict | list)
+                else item
+                for index, item in enumerate(value)
+            ]
+        if not isinstance(value, dict):
+            return value
+        if isinstance(model, Matcher) and model.kind == "$contains":
+            model = model.operand
+        return self._object(value, model if isinstance(model, dict) else {}, at)
+
+    def _object(self, value: dict[str, Any], model: dict[str, Any], at: str) -> dict[str, Any]:
+        renamed: dict[str, Any] = {}
+        for key, item in value.items():
+            name = key if key in model or not self._renames else self._name(key, model)
+            if isinstance(item, dict | list) and fold(name) not in self._opaque:
+                item = self._walk(item, model.get(name, ABSENT), child(at, name))
+            if name in renamed:
+                first = next(each for each in value if each == name or self._name(each, model) == name)
+                both = {first: value[first], key: value[key]}
+                note = f'"{first}" and "{key}" are one key in snake_case'
+                self.collisions.append(Difference(child(at, name), model.get(name, ABSENT), both, note))
+            else:
+                renamed[name] = item
+        if self._fills:
+            renamed |= {key: None for key, item in model.items() if item is None and key not in renamed}
+        return renamed
+
+    def _name(self, key: str, model: dict[str, Any]) -> str:
+        if key in self._user_keys:
+            return key
+        name = snake(key)
+        if name in model:
+            return name
+        folded = fold(key)
+        if key.isidentifier():
+            return next(
+                (each for each in model if fold(each) == folded and each not in self._user_keys), name
+            )
+        return key

@@ -1,0 +1,13 @@
+"""The stated limits. docs/contract.md lists them for users."""
+
+MIB = 1024 * 1024
+
+CONTRACT_BYTES = 256 * MIB
+NESTING = 128
+BODY_BYTES = 32 * MIB
+MESSAGE_BYTES = 128 * MIB
+OUTPUT_BYTES = 16 * MIB
+REQUESTS = 10_000
+UNSCRIPTED_REQUESTS = 100
+START_SECONDS = 60
+SAFE_INTEGER = 2**53 - 1

@@ -1,0 +1,118 @@
+"""The values that JSON has no word for, and how a contract spells them."""
+
+import base64
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import Enum
+from typing import Any, Final, Self
+
+MATCHERS = frozenset({"$any", "$type", "$regex", "$between", "$contains", "$same", "$agree"})
+NATIVES = frozenset({"$bytes", "$date", "$bigint", "$file"})
+RESERVED = MATCHERS | NATIVES | {"$literal", "$include"}
+
+
+class Absent(Enum):
+    """Nothing at a place, which is not the same as null."""
+
+    ABSENT = "absent"
+
+
+ABSENT: Final = Absent.ABSENT
+
+
+@dataclass(frozen=True, slots=True)
+class Matcher:
+    """Stands for a set of values in an expectation."""
+
+    kind: str
+    operand: Any
+
+
+@dataclass(frozen=True, slots=True)
+class BigInt:
+    """An argument that JavaScript gets as a `bigint`."""
+
+    value: int
+
+
+@dataclass(frozen=True, slots=True)
+class Date:
+    """Equal to any other spelling of the same instant. A time with no offset equals only itself."""
+
+    text: str = field(compare=False)
+    moment: datetime | None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            moment = datetime.fromisoformat(text)
+        except ValueError:
+            return cls(text, None)
+        # JavaScript has no type for a day, and reads one as midnight UTC.
+        return cls(text, moment.replace(tzinfo=UTC) if len(text) == 10 else moment)
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str | None
+    content_type: str | None
+    content: bytes
+
+
+def marker(value: dict[str, Any]) -> str | None:
+    """The reserved word that makes this object something other than plain data."""
+    if len(value) == 1:
+        (key,) = value
+        if key in RESERVED:
+            return key
+    return None
+
+
+def to_base64(content: bytes) -> str:
+    return base64.b64encode(content).decode("ascii")
+
+
+def text_or_base64(content: bytes) -> dict[str, str]:
+    try:
+        return {"text": content.decode()}
+    except UnicodeDecodeError:
+        return {"base64": to_base64(content)}
+
+
+def native(kind: str, operand: Any) -> Any:
+    """The value that `{kind: operand}` stands for."""
+    if kind == "$bytes":
+        return base64.b64decode(operand, validate=True)
+    if kind == "$date":
+        return Date.parse(operand)
+    if kind == "$bigint":
+        return int(operand)
+    content = operand["text"].encode() if "text" in operand else native("$bytes", operand["base64"])
+    return File(operand.get("name"), operand.get("content_type"), content)
+
+
+def written(value: Any) -> Any:
+    """The value as a contract spells it."""
+    match value:
+        case dict():
+            if marker(value):
+                return {"$literal": value}
+            return {key: written(item) for key, item in value.items()}
+        case list() | tuple():
+            return [written(item) for item in value]
+        case Matcher("$contains", operand):
+            return {"$contains": {key: written(item) for key, item in operand.items()}}
+        case Matcher(kind, operand):
+            return {kind: operand}
+        case bytes():
+            return {"$bytes": to_base64(value)}
+        case Date(text):
+            return {"$date": text}
+        case BigInt(digits):
+            return {"$bigint": str(digits)}
+        case File(name, content_type, content):
+            labels = {"name": name, "content_type": content_type}
+            return {"$file": {key: item for key, item in labels.items() if item} | text_or_base64(content)}
+        case Absent():
+            return {"$absent": True}
+    return value

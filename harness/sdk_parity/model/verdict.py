@@ -1,0 +1,57 @@
+"""What the judge decided."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from .case import Case
+
+Status = Literal["pass", "known", "fail", "error"]
+
+
+class Difference(NamedTuple):
+    at: str
+    expected: Any
+    actual: Any
+    note: str = ""
+
+
+class Verdict(NamedTuple):
+    status: Status
+    message: str = ""
+    differences: tuple[Difference, ...] = ()
+    accepted: tuple[Difference, ...] = ()
+    """The differences that `known` covers."""
+    output: str = ""
+    exchange: dict[str, Any] | None = None
+    """All that the SDK did, in the words of `expect`. Kept only on request."""
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("pass", "known")
+
+
+class CaseResult(NamedTuple):
+    case: Case
+    verdicts: Mapping[str, Verdict]
+    unanimous: bool = False
+    """The SDKs agree with each other, and not with the contract."""
+
+    @property
+    def status(self) -> Status:
+        """The worst of its verdicts."""
+        statuses = {verdict.status for verdict in self.verdicts.values()}
+        order: tuple[Status, ...] = ("error", "fail", "known", "pass")
+        return next(status for status in order if status in statuses)
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("pass", "known")
+
+
+class CheckResult(NamedTuple):
+    sdks: tuple[str, ...]
+    cases: list[CaseResult]
+
+    @property
+    def ok(self) -> bool:
+        return all(case.ok for case in self.cases)

@@ -1,0 +1,43 @@
+"""The reports that `--json` writes."""
+
+from typing import Any
+
+from ..model.values import written
+from ..model.verdict import CheckResult, Difference, Verdict
+
+
+def check_json(result: CheckResult) -> dict[str, Any]:
+    cases = [
+        {
+            "name": each.case.name,
+            "file": each.case.scope.file,
+            "line": each.case.line,
+            "verdicts": {name: _verdict(verdict) for name, verdict in each.verdicts.items()},
+        }
+        for each in result.cases
+    ]
+    return {"ok": result.ok, "cases": cases}
+
+
+def _verdict(verdict: Verdict) -> dict[str, Any]:
+    differences = verdict.accepted if verdict.status == "known" else verdict.differences
+    message = verdict.message
+    if differences and not message:
+        message = f"differs at {differences[0].at}" + (
+            f" and {len(differences) - 1} more" if differences[1:] else ""
+        )
+    report = {
+        "status": verdict.status,
+        "message": message,
+        "differences": list(map(_difference, differences)),
+    }
+    return report | {"output": verdict.output} if verdict.output else report
+
+
+def _difference(difference: Difference) -> dict[str, Any]:
+    report = {
+        "at": difference.at,
+        "expected": written(difference.expected),
+        "actual": written(difference.actual),
+    }
+    return report | {"note": difference.note} if difference.note else report

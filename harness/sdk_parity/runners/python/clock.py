@@ -1,0 +1,160 @@
+"""Virtual time: when every thread of a case only waits, the clocks jump to the end of the wait."""
+
+import asyncio
+import datetime
+import gc
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from . import threads
+from .run import Run, current
+
+real_sleep, real_monotonic = time.sleep, time.monotonic
+POLL = 0.001
+
+_ahead = 0.0
+"""Seconds skipped in all cases. The wall clock is ahead only by what the active case has skipped."""
+_naps: dict[int, tuple[Run, float, threading.Event | None]] = {}
+"""For each waiting thread: its case, the end of its wait, and what else would end it."""
+
+_event_wait = threading.Event.wait
+_async_sleep = asyncio.sleep
+
+
+def now() -> float:
+    return real_monotonic() + _ahead
+
+
+def skip_to(moment: float) -> None:
+    global _ahead
+    seconds = max(moment - now(), 0) + 1e-6
+    _ahead += seconds
+    Run.active.skipped += seconds
+
+
+def naps(run: Run) -> dict[int, float]:
+    """When each thread of this case that is still waiting will wake."""
+    moment = now()
+    return {
+        ident: due
+        for ident, (owner, due, event) in list(_naps.items())
+        if (owner is run or (owner.over and not owner.lingering))
+        and due > moment
+        and not (event and event.is_set())
+    }
+
+
+def is_quiet(run: Run) -> bool:
+    if not threads.any_started(run):
+        return True
+    resting = naps(run)
+    # A thread whose wait has just ended still looks parked, but it is about to run.
+    waking = any(owner is run and ident not in resting for ident, (owner, _, _) in list(_naps.items()))
+    return not waking and not threads.any_working(run, resting)
+
+
+def _wait(seconds: float, event: threading.Event | None) -> bool:
+    """Waits for the time to pass or for the event to be set."""
+    run, me = current(), threading.get_ident()
+    wait: Callable[[float], Any] = real_sleep if event is None else lambda left: _event_wait(event, left)
+    if run.over or run.number == 0:
+        return bool(wait(seconds))
+    is_caller = me == threading.main_thread().ident or me in run.callers
+    start, gap, due = run.slept, len(run.marks), now() + seconds
+    _naps[me] = run, due, event
+    try:
+        while (left := due - now()) > 0:
+            if run.over:
+                del _naps[me]
+                return bool(wait(left))
+            if event is not None and event.is_set():
+                return True
+            # A caller's sleep is a back-off, and goes first. Any other wait takes its turn, and an event's
+            # time-out in the background is only ever skipped along with something else.
+            is_next = (is_caller and event is None) or due <= min(naps(run).values(), default=due)
+            if (is_caller or event is None) and is_next and not run.draining and is_quiet(run):
+                if event is not None and event.is_set():
+                    return True
+                skip_to(due)
+            elif wait(min(left, POLL)):
+                return True
+    finally:
+        _naps.pop(me, None)
+    if is_caller and gap == len(run.marks):
+        run.slept = max(run.slept, start + seconds)
+    return event is not None and event.is_set()
+
+
+def sleep(seconds: float) -> None:
+    if 0 < seconds < threading.TIMEOUT_MAX:
+        _wait(seconds, None)
+    else:
+        real_sleep(seconds)  # It raises what it would for a negative time or NaN.
+
+
+def _timed_event_wait(event: threading.Event, timeout: float | None = None) -> bool:
+    return _wait(timeout, event) if timeout is not None and timeout > 0 else _event_wait(event, timeout)
+
+
+async def _counted_sleep(delay: float, result: Any = None) -> Any:
+    run = current()
+    start, gap = run.slept, len(run.marks)
+    await _async_sleep(delay)
+    if gap == len(run.marks):
+        run.slept = max(run.slept, start + delay)
+    return result
+
+
+def timers(loop: Any) -> list[float]:
+    """When each of an event loop's timers is due."""
+    return [timer.when() for timer in loop._scheduled if not timer.cancelled()]
+
+
+def _patch_event_loops() -> None:
+    run_once = asyncio.BaseEventLoop._run_once  # type: ignore[attr-defined]
+
+    def skip_then_run_once(loop: Any) -> None:
+        run = Run.active
+        idle = loop._scheduled and not loop._ready and not loop._stopping and not threads.has_sockets(loop)
+        if idle and run.number and not run.over and not run.draining and (due := timers(loop)):
+            if not is_quiet(run):
+                loop.call_later(POLL, int)  # Look again soon: a thread that falls quiet wakes no loop.
+            elif (moment := min(*due, *naps(run).values(), float("inf"))) < float("inf"):
+                skip_to(moment)
+                loop.call_soon(int)
+        run_once(loop)
+
+    asyncio.BaseEventLoop._run_once = skip_then_run_once  # type: ignore[attr-defined]
+
+
+def _shift(name: str, ahead: Callable[[], float]) -> None:
+    seconds, nanoseconds = getattr(time, name), getattr(time, f"{name}_ns")
+    setattr(time, name, staticmethod(lambda: seconds() + ahead()))
+    setattr(time, f"{name}_ns", staticmethod(lambda: nanoseconds() + int(ahead() * 1e9)))
+
+
+def _shift_datetime() -> None:
+    # `datetime` reads the clock in C and its class is immutable, so the class's own dict is reached instead.
+    members = gc.get_referents(datetime.datetime.__dict__)[0]
+
+    def shifted(original: Any) -> Any:
+        def read(cls: type[datetime.datetime], *args: Any, **kwargs: Any) -> Any:
+            return original(cls, *args, **kwargs) + datetime.timedelta(seconds=Run.active.skipped)
+
+        return classmethod(read)
+
+    members.update(now=shifted(members["now"]), utcnow=shifted(members["utcnow"]))
+
+
+def install() -> None:
+    """Each shim is a staticmethod: like the C function that it replaces, it must not bind to a class."""
+    _shift("monotonic", lambda: _ahead)
+    _shift("perf_counter", lambda: _ahead)
+    _shift("time", lambda: Run.active.skipped)
+    _shift_datetime()
+    _patch_event_loops()
+    time.sleep = staticmethod(sleep)  # type: ignore[assignment]
+    threading.Event.wait = _timed_event_wait  # type: ignore[method-assign, assignment]
+    asyncio.sleep = asyncio.tasks.sleep = _counted_sleep

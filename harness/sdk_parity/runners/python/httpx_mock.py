@@ -1,0 +1,93 @@
+"""The fast path for httpx: respx answers plain requests in place of the transport."""
+
+import binascii
+import errno
+import os
+import re
+from typing import Any, ClassVar
+
+import httpx
+from respx.mocks import AbstractRequestMocker
+from respx.models import PassThrough
+
+from .run import current
+
+_TOKEN = re.compile(rb"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_VALUE = re.compile(rb"(?:[!-~](?:[ -~]*[!-~])?)?")
+_FRAMING = (b"host", b"content-length", b"transfer-encoding", b"expect", b"upgrade")
+
+
+def _is_plain(request: httpx.Request, headers: list[tuple[bytes, bytes]]) -> bool:
+    """Whether the real transport would send it as it stands. If not, it is left to show what it does."""
+    if type(request.stream) is not httpx.ByteStream or request.url.scheme not in ("http", "https"):
+        return False
+    if not _TOKEN.fullmatch(request.method.encode()) or request.method in ("HEAD", "CONNECT"):
+        return False
+    if not all(_TOKEN.fullmatch(name) and _VALUE.fullmatch(value) for name, value in headers):
+        return False
+    size = sum(map(len, request.stream))
+    framing = [(name.lower(), value) for name, value in headers if name.lower() in _FRAMING]
+    framing = [header for header in framing if header != (b"content-length", b"%d" % size)]
+    return framing == [(b"host", request.url.netloc)] and size < 1 << 20
+
+
+class TransportMocker(AbstractRequestMocker):
+    """Stands where the request is still as the SDK built it. respx's own mockers parse its URL again."""
+
+    name = "parity"
+    targets: ClassVar[list[str]] = ["httpx.HTTPTransport", "httpx.AsyncHTTPTransport"]
+    target_methods: ClassVar[list[str]] = ["handle_request", "handle_async_request"]
+
+    @classmethod
+    def handler(cls, request: httpx.Request) -> httpx.Response:
+        run, headers = current(), request.headers.raw
+        if run.over or len(run.mocked) >= len(run.script) or not _is_plain(request, headers):
+            raise PassThrough("", request=request, origin=None)  # type: ignore[arg-type]
+        reply, url = run.script[len(run.mocked)], request.url
+        run.mark_request()
+        run.mocked.append(
+            {
+                "method": request.method,
+                "url": f"{url.scheme}://{url.netloc.decode()}{url.raw_path.decode()}",
+                "headers": [(name.decode(), value.decode()) for name, value in headers],
+                "body": binascii.b2a_base64(b"".join(request.stream), newline=False).decode(),  # type: ignore[arg-type]
+                "library": "httpx",
+            }
+        )
+        if "reset" in reply:
+            raise httpx.ReadError(str(OSError(errno.ECONNRESET, os.strerror(errno.ECONNRESET))))
+        return httpx.Response(
+            reply["status"],
+            headers=reply["headers"],
+            stream=httpx.ByteStream(binascii.a2b_base64(reply["body"])),
+            extensions={"http_version": b"HTTP/1.1", "reason_phrase": reply["reason"].encode()},
+        )
+
+    @classmethod
+    async def async_handler(cls, request: httpx.Request) -> httpx.Response:
+        return cls.handler(request)
+
+    @classmethod
+    def to_httpx_request(cls, **kwargs: Any) -> Any:
+        return kwargs["request"]
+
+    # respx reads a streamed body here, which would let a retry send one that is really spent.
+    @classmethod
+    def prepare_sync_request(cls, httpx_request: Any, **kwargs: Any) -> Any:
+        return httpx_request, kwargs
+
+    @classmethod
+    async def prepare_async_request(cls, httpx_request: Any, **kwargs: Any) -> Any:
+        return httpx_request, kwargs
+
+    @classmethod
+    def from_sync_httpx_response(cls, httpx_response: Any, target: Any, **kwargs: Any) -> Any:
+        return httpx_response
+
+    @classmethod
+    async def from_async_httpx_response(cls, httpx_response: Any, target: Any, **kwargs: Any) -> Any:
+        return httpx_response
+
+
+def install() -> None:
+    TransportMocker.start()

@@ -1,0 +1,61 @@
+"""Lets the work that a call left behind run to its end, so that its requests stay with its case."""
+
+import asyncio
+import threading
+from typing import Any
+
+from . import clock, threads
+from .run import Run
+
+GRACE_SECONDS = 1.0
+SKIPS = 20
+"""A heartbeat never ends, so only this many waits are skipped."""
+BACKGROUND_SECONDS = 60.0
+"""How far time is skipped for work that would not keep a program running."""
+
+
+def drain(run: Run, loop: Any) -> None:
+    run.draining = True
+    if threads.any_started(run) or (
+        loop is not None and (loop._ready or loop._scheduled or asyncio.all_tasks(loop))
+    ):
+        run.lingering = not _finish(run, loop)
+    run.over = True
+    if loop is not None and (tasks := asyncio.all_tasks(loop)):
+        # A task runs only while a later case drives the loop, so it ends here, as it would in asyncio.run.
+        for task in tasks:
+            task.cancel()
+        _turn(loop)
+
+
+def _turn(loop: Any) -> None:
+    loop.call_soon(loop.stop)
+    loop.run_forever()
+
+
+def _finish(run: Run, loop: Any) -> bool:
+    """Whether everything has ended, or waits for something that only another case can give."""
+    deadline, horizon = clock.real_monotonic() + GRACE_SECONDS, clock.now() + BACKGROUND_SECONDS
+    skips = 0
+    while clock.real_monotonic() < deadline:
+        quiet = clock.is_quiet(run)
+        if loop is not None:
+            _turn(loop)
+            if loop._ready:
+                continue
+        if not quiet or not clock.is_quiet(run) or (loop is not None and threads.has_sockets(loop)):
+            clock.real_sleep(clock.POLL / 4)
+            continue
+        due = [*clock.naps(run).values(), *(clock.timers(loop) if loop else ())]
+        if not due:
+            return True
+        if skips == SKIPS or (min(due) > horizon and not _keeps_process_alive(run)):
+            return False
+        skips += 1
+        clock.skip_to(min(due))
+    return False
+
+
+def _keeps_process_alive(run: Run) -> bool:
+    waiting = clock.naps(run)
+    return any(thread.ident in waiting and not thread.daemon for thread in threading.enumerate())

@@ -1,0 +1,96 @@
+"""Follows a case into the threads that it starts, and tells whether any of them is at work."""
+
+import concurrent.futures.thread
+import sys
+import threading
+from collections.abc import Callable, Container
+from concurrent.futures import Future, ThreadPoolExecutor
+from types import FrameType
+from typing import Any
+
+from .run import OWNER, Run, current, resolve
+
+_started: dict[threading.Thread, Run] = {}
+_working: dict[int, list[Future[Any]]] = {}
+"""The future that each pool thread is working on."""
+_JOINS = ("join", "_wait_for_tstate_lock")
+
+
+def install() -> None:
+    start, submit = threading.Thread.start, ThreadPoolExecutor.submit
+
+    def start_owned(thread: threading.Thread) -> None:
+        # A pool's thread is followed through its futures.
+        if getattr(thread, "_target", None) is not concurrent.futures.thread._worker:
+            _started[thread] = owner = current()
+            thread.run = _owned(thread.run, owner)  # type: ignore[method-assign]
+        start(thread)
+
+    def submit_owned(
+        pool: ThreadPoolExecutor, job: Callable[..., Any], /, *args: Any, **kwargs: Any
+    ) -> Future[Any]:
+        owner = current()
+
+        def work() -> Any:
+            _working[threading.get_ident()] = future_of
+            try:
+                return _owned(job, owner)(*args, **kwargs)
+            finally:
+                del _working[threading.get_ident()]
+
+        future_of: list[Future[Any]] = []
+        future = submit(pool, work)
+        future_of.append(future)
+        owner.futures.add(future)
+        future.add_done_callback(owner.futures.discard)
+        return future
+
+    threading.Thread.start = start_owned  # type: ignore[method-assign, assignment]
+    ThreadPoolExecutor.submit = submit_owned  # type: ignore[method-assign, assignment]
+
+
+def _owned(job: Callable[..., Any], owner: Run) -> Callable[..., Any]:
+    def owned(*args: Any, **kwargs: Any) -> Any:
+        OWNER.set(owner)
+        return job(*args, **kwargs)
+
+    return owned
+
+
+def any_started(run: Run) -> bool:
+    return bool(_started or run.futures)
+
+
+def any_working(run: Run, resting: Container[int]) -> bool:
+    """Whether another thread of this case could do something before time moves on."""
+    me, main = threading.get_ident(), threading.main_thread().ident
+    idents = [] if me == main else [main]
+    for thread, owner in list(_started.items()):
+        if thread.ident is not None and not thread.is_alive():
+            _started.pop(thread, None)
+        elif resolve(owner) is run:
+            idents.append(thread.ident)
+    pool = {future: ident for ident, futures in list(_working.items()) for future in futures}
+    idents += [pool.get(future) for future in list(run.futures)]
+    others = [ident for ident in idents if ident != me and ident not in resting]
+    frames = sys._current_frames() if others else {}
+    return any(ident is None or ident not in frames or not _is_parked(frames[ident]) for ident in others)
+
+
+def _is_parked(frame: FrameType) -> bool:
+    """Whether a thread waits for another: on a condition, in a join, or in a loop with no socket."""
+    module, function = frame.f_globals.get("__name__"), frame.f_code.co_name
+    if module == "threading" and function == "wait":
+        # A thread that has been notified but has not run yet is no longer among the waiters.
+        names = frame.f_locals
+        return names.get("waiter") in list(getattr(names.get("self"), "_waiters", ()))
+    if module == "selectors" and function == "select" and frame.f_back is not None:
+        loop = frame.f_back.f_locals.get("self")
+        return not getattr(loop, "_ready", True) and not has_sockets(loop)
+    return module == "threading" and function in _JOINS
+
+
+def has_sockets(loop: Any) -> bool:
+    """Whether an event loop waits on anything but its own wake-up pipe."""
+    registered = loop._selector.get_map() if hasattr(loop, "_selector") else None
+    return registered is None or len(registered) > 1
