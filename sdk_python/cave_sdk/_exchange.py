@@ -36,6 +36,9 @@ class Exchange(Generic[T]):
             raise self._bad_response(status, f"is larger than {_MAX_REPLY_MIB} MiB")
 
     def finish(self, status: int) -> T:
+        # Node's `fetch` reports this status as a failed connection, so both SDKs do.
+        if status == 407:
+            raise self.connection_failed("a proxy wants credentials")
         if not 200 <= status <= 299:
             raise self._http_error(status)
         try:

@@ -50,6 +50,8 @@ export class Exchange<T> {
   }
 
   finish(status: number): T {
+    // Node's `fetch` reports this status as a failed connection, so both SDKs do, with any `fetch`.
+    if (status === 407) throw this.connectionFailed("a proxy wants credentials");
     if (status < 200 || status > 299) throw this.#httpError(status);
     let reply: Json;
     try {
