@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from cave_sdk import Cave
 from gateway_handlers import handlers
+
+from cave_sdk import Cave
 
 __all__ = ["client", "handlers"]
 

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from cave_sdk import AsyncCave
 from gateway_handlers import handlers
+
+from cave_sdk import AsyncCave
 
 __all__ = ["client", "handlers"]
 

@@ -1,4 +1,5 @@
 import pytest
+
 from cave_sdk import Cave, Slot, StabilityError
 
 

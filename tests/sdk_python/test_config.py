@@ -1,6 +1,7 @@
 from typing import Any
 
 import pytest
+
 from cave_sdk import Cave, InvalidArgumentError
 
 

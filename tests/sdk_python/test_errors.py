@@ -4,6 +4,7 @@ import traceback
 from typing import Any
 
 import pytest
+
 from cave_sdk import Cave, CaveError, ConnectionFailedError, HTTPError, InvalidArgumentError
 
 pytestmark = pytest.mark.anyio

@@ -3,6 +3,7 @@ from typing import Any
 
 import httpx
 import pytest
+
 from cave_sdk import AsyncCave, Cave, HTTPError
 
 pytestmark = pytest.mark.anyio

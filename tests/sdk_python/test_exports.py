@@ -2,8 +2,9 @@ import inspect
 import re
 from pathlib import Path
 
-import cave_sdk
 import pytest
+
+import cave_sdk
 
 ROOT = Path(__file__).parents[2]
 SYNC_CLASSES = [name.removeprefix("Async") for name in cave_sdk.__all__ if name.startswith("Async")]

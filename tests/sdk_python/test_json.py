@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 import pytest
+
 from cave_sdk import BadResponseError, Cave, InvalidArgumentError
 
 

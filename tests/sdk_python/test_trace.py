@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 import pytest
+
 from cave_sdk import AsyncCave, Cave, InvalidArgumentError
 
 pytestmark = pytest.mark.anyio

@@ -12,6 +12,7 @@ from typing import Any
 
 import httpx
 import pytest
+
 from cave_sdk import BadResponseError, Cave, ConnectionFailedError, TimedOutError
 
 pytestmark = pytest.mark.anyio

@@ -40,7 +40,7 @@ class Authority:
                 context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
                 context.num_tickets = 0
                 context.sni_callback = self._choose
-                self.publish().issue_cert(host or "localhost").configure_cert(context)
+                self.publish().issue_cert(host or "localhost", "127.0.0.1").configure_cert(context)
                 self._contexts[host] = context
             return self._contexts[host]
 

@@ -85,9 +85,10 @@ class Connection:
             origin, target = urls.split_url(target)
         else:
             origin = urls.origin(self._scheme, dict(headers).get("host", self._caller.host))
-        return Request(
-            head.method.decode("ascii"), origin, target or "/", headers, bytes(body), self._caller.library
-        )
+        library = self._caller.library
+        if library == "other" and ("sec-fetch-mode", "cors") in headers:
+            library = "fetch"  # From a worker thread, which cannot say so.
+        return Request(head.method.decode("ascii"), origin, target or "/", headers, bytes(body), library)
 
     def _send(self, data: bytes) -> None:
         self._stream.sendall(data)
