@@ -35,7 +35,7 @@ def install(session: nox.Session, *requirements: str) -> None:
 def require_node(session: nox.Session) -> None:
     for program in ("node", "npm"):
         if shutil.which(program) is None:
-            session.error(f"Node.js 20 or newer is needed, and `{program}` is not on PATH.")
+            session.error(f"Node.js 20 or newer is needed, and `{program}` is not on PATH")
 
 
 def npm_install(session: nox.Session, folder: str) -> None:
