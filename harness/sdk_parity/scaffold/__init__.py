@@ -1,0 +1,1 @@
+"""A first `parity/` folder for a user's own SDKs."""
