@@ -4,7 +4,7 @@ import pytest
 
 PYTHON = """
 import dataclasses, datetime, enum, typing
-import attrs, pydantic
+import attrs, httpx, pydantic
 
 class Colour(enum.Enum):
     RED = "red"
@@ -29,6 +29,30 @@ class Model(pydantic.BaseModel):
     user: int = pydantic.Field(alias="user_id")
     never_set: str | None = None
 
+class Derived(pydantic.BaseModel):
+    user_id: int
+    @property
+    def double_id(self): return self.user_id * 2
+
+class Resource:
+    def to_dict(self): return {"user_id": 1, "double_id": 2}
+    def __iter__(self): raise TypeError("not iterable")
+
+class Keyed:
+    _data = {"user_id": 1, "double_id": 2}
+    def keys(self): return self._data.keys()
+    def __getitem__(self, key): return self._data[key]
+    def __iter__(self): return iter(self._data)
+
+class Page(pydantic.BaseModel):
+    data: list
+    kind: str
+
+class Download:
+    def __init__(self, **more): vars(self).update(more, response=httpx.Response(200, text="a"))
+    @property
+    def text(self): return self.response.text
+
 class Refused(Exception):
     code = "refused"
     def __init__(self):
@@ -42,6 +66,11 @@ class Sdk:
     def attrs(self): return Slots(1, 2)
     def named_tuple(self): return Pair(1, 2)
     def model(self): return Model(user_id=1, double_id=2)
+    def derived(self): return Derived(user_id=1)
+    def resource(self): return Resource()
+    def keyed(self): return Keyed()
+    def page(self, more=None): return Page(data=[1], kind="list")
+    def download(self, **more): return Download(**more)
     def enum(self): return {"colour": Colour.RED, "kinds": {"b", "a"}}
     def acronym(self): return {"user_ids": [1], "address_line_1": "a"}
     def undefined(self): return {"note": None}
@@ -65,6 +94,13 @@ class Data {
   get doubleId() { return this.userId * 2; }
   method() {}
 }
+class Page {
+  options = { path: "/items" };
+  response = new Response("{}");
+  body = { data: [1], kind: "list" };
+  data = [1];
+  async *[Symbol.asyncIterator]() { yield* this.data; }
+}
 class Refused extends Error { code = "refused"; status = 429; retryAfter = 3; }
 class TooMany extends Refused {}
 
@@ -73,6 +109,11 @@ export const client = () => ({
   attrs: () => new Map([["userId", 1], ["doubleId", 2]]),
   namedTuple: () => ({ userId: 1, doubleId: 2 }),
   model: async () => new Data(),
+  derived: () => new Data(),
+  resource: () => new Data(),
+  keyed: () => new Data(),
+  async page(more) { const page = Object.assign(new Page(), more); await page.response.text(); return page; },
+  download: () => new Response("a"),
   enum: () => ({ colour: "red", kinds: new Set(["b", "a"]) }),
   acronym: () => ({ userIDs: [1], addressLine1: "a" }),
   undefined: () => ({ note: undefined }),
@@ -86,6 +127,8 @@ export const client = () => ({
 });
 """
 IDS = {"result": {"user_id": 1, "double_id": 2}}
+PAGE = {"result": {"data": [1], "kind": "list"}}
+DOWNLOAD = {"result": {"status": 200, "body": {"$bytes": "YQ=="}}}
 NATIVES = [
     {"$bytes": "AP8="},
     {"$date": "2026-01-02T03:04:05+02:00"},
@@ -99,6 +142,11 @@ GREEN = {
     "attrs": {"expect": IDS},
     "named_tuple": {"expect": IDS},
     "model": {"expect": IDS},
+    "derived": {"expect": IDS},
+    "resource": {"expect": IDS},
+    "keyed": {"expect": IDS},
+    "page": {"expect": PAGE},
+    "download": {"expect": DOWNLOAD},
     "enum": {"expect": {"result": {"colour": "red", "kinds": ["a", "b"]}}},
     "acronym": {"expect": {"result": {"user_ids": [1], "address_line_1": "a"}}},
     "undefined": {"expect": {"result": {"note": None}}},
@@ -113,6 +161,16 @@ RED = {
         {"args": [{"myKey": 1}], "expect": {"result": {"myKey": 1}}},
         [],
         ["/result/myKey", "/result/my_key"],
+    ),
+    "a page's own fields count, over its body": (
+        {"call": "page", "args": [{"data": [2], "total": 1}], "expect": PAGE},
+        [],
+        ["/result/data/0", "/result/total"],
+    ),
+    "a download's own fields count": (
+        {"call": "download", "input": {"name": "a.txt"}, "expect": DOWNLOAD},
+        ["/result/status", "/result/body", "/result/name", "/result/response", "/result/text"],
+        [],
     ),
     "unexpected error": ({"call": "fail", "expect": {}}, ["/error"], ["/error"]),
     "no error": ({"call": "enum", "expect": {"error": {"status": 429}}}, ["/error"], ["/error"]),

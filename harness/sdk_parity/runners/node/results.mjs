@@ -36,6 +36,20 @@ export function publicFields(value) {
   });
 }
 
+/**
+ * A page may keep the exchange that fetched it, to ask for the next. Its data is the parsed body and its
+ * other fields, without the request's `options` and the spent `response`.
+ * @param {any} value
+ * @returns {[string, unknown][]}
+ */
+function dataFields(value) {
+  const fields = publicFields(value);
+  const { body, options: _, response, ...own } = Object.fromEntries(fields);
+  const isPage = Symbol.asyncIterator in value && response instanceof Response && response.bodyUsed;
+  const isParsed = typeof body === "object" && body !== null && isPlain(body);
+  return isPage && isParsed ? Object.entries({ ...body, ...own }) : fields;
+}
+
 /** @param {ArrayBufferLike | ArrayBufferView} content */
 function base64(content) {
   const view = ArrayBuffer.isView(content) ? content : new Uint8Array(content);
@@ -139,7 +153,7 @@ export class Encoder {
     if (typeof value.next === "function" && Symbol.iterator in value) {
       return Array.from(value, (item) => this.encode(item));
     }
-    const fields = publicFields(value);
+    const fields = dataFields(value);
     // A URL or a decimal is one value. An object's toJSON could leave a field out, so it is the last resort.
     const own = typeof value.toJSON === "function" ? value.toJSON() : undefined;
     if (own !== undefined && (typeof own !== "object" || fields.length === 0)) return this.encode(own);

@@ -11,7 +11,7 @@ from . import errors
 from .adapter import Adapter
 from .arguments import decode
 from .methods import find_method
-from .results import Encoder, fields_of
+from .results import Encoder, fields_of, is_record
 from .run import Failure
 
 STREAM_ITEMS = 100_000
@@ -26,7 +26,7 @@ def _is_stream(value: Any) -> bool:
     if isinstance(value, Iterator | AsyncIterator):
         return True
     kind = type(value)
-    if not (hasattr(kind, "__iter__") or hasattr(kind, "__aiter__")) or hasattr(kind, "__fields_set__"):
+    if not (hasattr(kind, "__iter__") or hasattr(kind, "__aiter__")) or is_record(value):
         return False
     return "Stream" in kind.__name__ or not any(isinstance(item, list) for item in fields_of(value).values())
 

@@ -12,7 +12,7 @@ import math
 import os
 import types
 import uuid
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Container, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 from .arguments import Upload
@@ -23,6 +23,7 @@ SIZE = 32 * 1024 * 1024
 """Characters in a result, each value counting as 16."""
 
 _SPECIAL = frozenset({"$bytes", "$date", "$bigint", "$file", "$object", "$number"})
+_PYDANTIC_MEMBERS = ("model_computed_fields", "model_extra", "model_fields", "model_fields_set")
 
 
 def _base64(content: Any) -> str:
@@ -48,7 +49,13 @@ def _class_fields(kind: type) -> list[str]:
 
 def public_fields(value: Any) -> dict[str, Any]:
     fields = {name: item for name, item in getattr(value, "__dict__", {}).items() if not name.startswith("_")}
+    return _with_class_fields(value, fields)
+
+
+def _with_class_fields(value: Any, fields: dict[str, Any], skip: Container[str] = ()) -> dict[str, Any]:
     for name in _class_fields(type(value)):  # type: ignore[arg-type]
+        if name in skip:
+            continue
         try:
             fields[name] = getattr(value, name)
         except Exception:
@@ -78,16 +85,31 @@ def _model_fields(model: Any) -> dict[str, Any]:
             alias = field and (getattr(field, "serialization_alias", None) or field.alias)
             fields[alias or name] = item
     computed = getattr(kind, "model_computed_fields", {})
-    return fields | {field.alias or name: getattr(model, name) for name, field in computed.items()}
+    fields |= {field.alias or name: getattr(model, name) for name, field in computed.items()}
+    return _with_class_fields(model, {}, skip={*declared, *computed, *_PYDANTIC_MEMBERS}) | fields
 
 
 def _is_unset(value: Any) -> bool:
     return type(value).__name__.lstrip("_") in ("Unset", "UnsetType", "NotGiven")
 
 
+def is_record(value: Any) -> bool:
+    """Whether it is named fields, whatever iterating it does: that gives keys, pairs or a refusal."""
+    kind = type(value)
+    return _is_model(kind) or hasattr(kind, "to_dict") or _is_keyed(kind)
+
+
+def _is_model(kind: type) -> bool:
+    return hasattr(kind, "__pydantic_fields_set__") or hasattr(kind, "__fields_set__")
+
+
+def _is_keyed(kind: type) -> bool:
+    return callable(getattr(kind, "keys", None)) and hasattr(kind, "__getitem__")
+
+
 def fields_of(value: Any) -> Mapping[Any, Any]:
     kind = type(value)
-    if hasattr(kind, "__pydantic_fields_set__") or hasattr(kind, "__fields_set__"):
+    if _is_model(kind):
         return _model_fields(value)
     if (
         not dataclasses.is_dataclass(kind)
@@ -95,7 +117,8 @@ def fields_of(value: Any) -> Mapping[Any, Any]:
         and hasattr(kind, "to_dict")
     ):
         return dict(value.to_dict())
-    return {name: item for name, item in public_fields(value).items() if not _is_unset(item)}
+    fields = public_fields(value) | (dict(value) if _is_keyed(kind) else {})
+    return {name: item for name, item in fields.items() if not _is_unset(item)}
 
 
 def _has_text(value: Any) -> bool:
@@ -104,6 +127,15 @@ def _has_text(value: Any) -> bool:
 
 def is_http_response(value: Any) -> bool:
     return hasattr(type(value), "raise_for_status") and hasattr(value, "status_code")
+
+
+def _wrapped_response(fields: Mapping[Any, Any]) -> Any:
+    """The HTTP response among the fields, if the others only repeat it: a download's wrapper is one."""
+    response = next((item for item in fields.values() if is_http_response(item)), None)
+    if response is None or len(fields) == 1:
+        return None
+    others = ((name, item) for name, item in fields.items() if item is not response)
+    return response if all(getattr(response, str(name), ...) == item for name, item in others) else None
 
 
 class Encoder:
@@ -184,6 +216,8 @@ class Encoder:
         if type(value).__name__.endswith(("URL", "Url")):
             return str(value)
         fields = fields_of(value)
+        if (response := _wrapped_response(fields)) is not None:
+            return self.encode(response)
         if not fields and _has_text(value) and not hasattr(type(value), "model_fields"):
             return str(value)  # With no public field, its text is all that tells it from another.
         return self._members(fields)
