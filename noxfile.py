@@ -74,6 +74,14 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def examples(session: nox.Session) -> None:
+    """The published openai, stripe and ollama SDKs against their contracts."""
+    npm_install(session, "examples")
+    install(session, "-e", ".", "pytest", "-r", "examples/requirements.txt")
+    session.run("pytest", "examples/test_examples.py", *session.posargs)
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """ruff, Biome, and the import rules between the harness's floors."""
     npm_install(session, ".")

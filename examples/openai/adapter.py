@@ -1,0 +1,7 @@
+import os
+
+import openai
+
+
+def client(config):
+    return getattr(openai, os.environ["CLIENT"])(**config)
