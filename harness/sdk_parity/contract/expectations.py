@@ -13,6 +13,12 @@ from . import markers
 from .replies import at_most_one
 
 BASES = {"gateway": "base_url", "control": "control_url"}
+_SHAPES: dict[str, tuple[type | tuple[type, ...], str]] = {
+    **dict.fromkeys(("method", "base", "path", "text", "base64"), (str, "a string")),
+    **dict.fromkeys(("query", "form", "parts"), (dict, "an object")),
+    "headers": ((str, dict), "an object, a header set's name"),
+    "body_keys": (list, "a list of strings"),
+}
 
 HeaderSets = Mapping[str, Mapping[str, Any]]
 
@@ -21,6 +27,8 @@ def read_headers(headers: Any) -> Any:
     """Expected headers, with their names in lower case."""
     if isinstance(headers, Matcher):
         return Matcher("$contains", read_headers(headers.operand)) if headers.kind == "$contains" else headers
+    if not isinstance(headers, dict):
+        raise Invalid((), "a header set must be an object or a matcher.")
     lowered: dict[str, Any] = {}
     for name, value in headers.items():
         if name.lower() in lowered:
@@ -52,7 +60,7 @@ def read_expectation(
     error, waits = expect.get("error", ABSENT), expect.get("waits_ms", ABSENT)
     if isinstance(error, Matcher) and error.kind == "$contains":
         error = error.operand
-    if error == {}:
+    if error == {} or not (error is ABSENT or isinstance(error, dict | Matcher)):
         raise Invalid(("error",), '"error" must name at least one field.')
     if isinstance(waits, list) and isinstance(wire, list) and len(waits) != max(len(wire) - 1, 0):
         cause = f'"waits_ms" needs one entry for each gap between requests: {max(len(wire) - 1, 0)}.'
@@ -95,7 +103,17 @@ def _request(request: Any, config: dict[str, Any], sets: HeaderSets, place: tupl
         raise invalid.under(*place) from None
 
 
+def _check_shapes(request: dict[str, Any]) -> None:
+    """The schema does not see through a `$literal` or a native value."""
+    for key, (kinds, words) in _SHAPES.items():
+        if key not in request or isinstance(value := request[key], Matcher):
+            continue
+        if not isinstance(value, kinds) or (kinds is list and not all(type(v) is str for v in request[key])):
+            raise Invalid((key,), f'"{key}" must be {words} or a matcher.')
+
+
 def _whole_request(request: dict[str, Any], config: dict[str, Any], sets: HeaderSets) -> dict[str, Any]:
+    _check_shapes(request)
     path, query = request["path"], request.get("query", {})
     if isinstance(path, str) and "?" in path:
         if "query" in request:

@@ -74,7 +74,12 @@ export class Timer {
   fire(skipped) {
     const run = this.#run;
     const isSleep = !this.isDeadline && (skipped || (this.#referenced && !this.repeats));
-    if (isSleep && this.#gap === run.marks.length) run.slept = Math.max(run.slept, this.#start + this.#delay);
+    if (isSleep && this.#gap === run.marks.length) {
+      const [end, socket] = [this.#start + this.#delay, run.latest];
+      if (skipped || socket === undefined || socket.destroyed) run.sleepUntil(end);
+      // A reply is still arriving. If the timer's work, promises included, breaks it off, it was a time-out.
+      else queueMicrotask(() => process.nextTick(() => socket.destroyed || run.sleepUntil(end)));
+    }
     pending.delete(this);
     real.clearTimeout(this.#real);
     if (this.repeats) this.refresh();
@@ -175,6 +180,15 @@ function sleep(delay, value, { signal } = {}) {
   });
 }
 
+/**
+ * @param {number} [delay]
+ * @param {unknown} [value]
+ * @param {{ signal?: AbortSignal }} [options]
+ */
+async function* ticks(delay, value, options) {
+  for (;;) yield await sleep(delay, value, options);
+}
+
 function installTimers() {
   const replacements = {
     setTimeout: Object.assign(starter(false), { [promisify.custom]: sleep }),
@@ -184,7 +198,7 @@ function installTimers() {
   };
   Object.assign(globalThis, replacements);
   Object.assign(timers, replacements);
-  Object.assign(promises, { setTimeout: sleep });
+  Object.assign(promises, { setTimeout: sleep, setInterval: ticks });
   Object.assign(promises.scheduler, {
     wait: (/** @type {number} */ delay, options = {}) => sleep(delay, undefined, options),
   });

@@ -23,11 +23,13 @@ function redirectSockets(port, hooks) {
   /** @type {any} */ (net.Socket.prototype).connect = function (/** @type {any[]} */ ...args) {
     const given = Array.isArray(args[0]) ? args[0] : args;
     const host = typeof given[0] === "object" ? given[0].host : given[1];
-    hooks.connecting(this, typeof host === "string" ? host : "localhost");
     // The handle of a TLS socket is made before it connects, and one for a path cannot take an address.
     if (given[0]?.path && this._handle) throw new Error("parity: TLS over a Unix socket is not served");
     const listener = given.findLast((/** @type {unknown} */ each) => typeof each === "function");
-    return Reflect.apply(connect, this, [{ host: "127.0.0.1", port }, listener]);
+    Reflect.apply(connect, this, [{ host: "127.0.0.1", port }, listener]);
+    // Only now: connecting puts the socket's own `write` back.
+    hooks.connecting(this, typeof host === "string" ? host : "localhost");
+    return this;
   };
 }
 

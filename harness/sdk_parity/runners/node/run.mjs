@@ -62,6 +62,11 @@ export class Run {
     this.latest = socket;
   }
 
+  /** @param {number} end */
+  sleepUntil(end) {
+    this.slept = Math.max(this.slept, end);
+  }
+
   /** A timer that is set before the reply begins is a time-out, not a sleep. */
   get awaitsReply() {
     return this.latest !== undefined && !this.latest.destroyed && !this.latest.bytesRead;

@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import gc
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -18,8 +19,11 @@ _ahead = 0.0
 """Seconds skipped in all cases. The wall clock is ahead only by what the active case has skipped."""
 _naps: dict[int, tuple[Run, float, threading.Event | None]] = {}
 """For each waiting thread: its case, the end of its wait, and what else would end it."""
+_deadlines: dict[int, float] = {}
+"""For each thread that idles in an event loop or on a condition: the moment that it will skip to itself."""
 
 _event_wait = threading.Event.wait
+_condition_wait = threading.Condition.wait
 _async_sleep = asyncio.sleep
 
 
@@ -62,7 +66,10 @@ def _wait(seconds: float, event: threading.Event | None) -> bool:
     if run.over or run.number == 0:
         return bool(wait(seconds))
     is_caller = me == threading.main_thread().ident or me in run.callers
-    start, gap, due = run.slept, len(run.marks), now() + seconds
+    is_back_off = is_caller and event is None
+    # An event's time-out in the background is how a heartbeat rests, so it passes only with something else.
+    may_skip = is_caller or event is None or isinstance(threading.current_thread(), threading.Timer)
+    start, gap, due, skipped = run.slept, len(run.marks), now() + seconds, run.skipped
     _naps[me] = run, due, event
     try:
         while (left := due - now()) > 0:
@@ -71,20 +78,55 @@ def _wait(seconds: float, event: threading.Event | None) -> bool:
                 return bool(wait(left))
             if event is not None and event.is_set():
                 return True
-            # A caller's sleep is a back-off, and goes first. Any other wait takes its turn, and an event's
-            # time-out in the background is only ever skipped along with something else.
-            is_next = (is_caller and event is None) or due <= min(naps(run).values(), default=due)
-            if (is_caller or event is None) and is_next and not run.draining and is_quiet(run):
+            # The turn is checked on both sides: a deadline may come or go while the threads are looked at.
+            is_next = may_skip and not run.draining and _is_next(run, due, is_back_off)
+            if is_next and is_quiet(run) and _is_next(run, due, is_back_off):
                 if event is not None and event.is_set():
                     return True
                 skip_to(due)
             elif wait(min(left, POLL)):
                 return True
+        # A wait that ran out in real time while another thread was at work is a time-out, not a sleep.
+        if may_skip and gap == len(run.marks) and (is_back_off or run.skipped > skipped or is_quiet(run)):
+            run.slept = max(run.slept, start + seconds)
     finally:
         _naps.pop(me, None)
-    if is_caller and gap == len(run.marks):
-        run.slept = max(run.slept, start + seconds)
     return event is not None and event.is_set()
+
+
+def _is_next(run: Run, due: float, is_back_off: bool) -> bool:
+    """A back-off goes before the waits of other threads. Nothing goes before a deadline."""
+    return due <= min([due, *_deadlines.values(), *(() if is_back_off else naps(run).values())])
+
+
+def _first_due(run: Run) -> float:
+    return min([math.inf, *_deadlines.values(), *naps(run).values()])
+
+
+def _timed_condition_wait(condition: Any, timeout: float | None = None) -> bool:
+    """The call's own deadline on a future or a queue. It comes before any longer sleep, and is no sleep."""
+    run, me = current(), threading.get_ident()
+    is_call = me == threading.main_thread().ident and me not in _naps and run.number and not run.over
+    if timeout is None or not timeout > 0 or not is_call:
+        return _condition_wait(condition, timeout)
+    # It stays among the waiters throughout, so that no notification falls between two looks at the clock.
+    waiter = threading.Lock()
+    waiter.acquire()
+    _deadlines[me] = due = now() + timeout
+    condition._waiters.append(waiter)
+    state = condition._release_save()
+    try:
+        while (left := due - now()) > 0:
+            if waiter.acquire(timeout=min(left, POLL)):
+                return True
+            if is_quiet(run) and waiter.locked() and (moment := _first_due(run)) < math.inf:
+                skip_to(moment)
+        return False
+    finally:
+        condition._acquire_restore(state)
+        if waiter in condition._waiters:
+            condition._waiters.remove(waiter)
+        del _deadlines[me]
 
 
 def sleep(seconds: float) -> None:
@@ -100,9 +142,12 @@ def _timed_event_wait(event: threading.Event, timeout: float | None = None) -> b
 
 async def _counted_sleep(delay: float, result: Any = None) -> Any:
     run = current()
-    start, gap = run.slept, len(run.marks)
+    start, gap, skipped = run.slept, len(run.marks), run.skipped
     await _async_sleep(delay)
-    if gap == len(run.marks):
+    # One that ran out in real time while a reply was still arriving is a time-out.
+    if gap == len(run.marks) and (
+        run.skipped > skipped or not threads.has_sockets(asyncio.get_running_loop())
+    ):
         run.slept = max(run.slept, start + delay)
     return result
 
@@ -116,15 +161,22 @@ def _patch_event_loops() -> None:
     run_once = asyncio.BaseEventLoop._run_once  # type: ignore[attr-defined]
 
     def skip_then_run_once(loop: Any) -> None:
-        run = Run.active
+        run, me, look_again = Run.active, threading.get_ident(), None
         idle = loop._scheduled and not loop._ready and not loop._stopping and not threads.has_sockets(loop)
         if idle and run.number and not run.over and not run.draining and (due := timers(loop)):
-            if not is_quiet(run):
-                loop.call_later(POLL, int)  # Look again soon: a thread that falls quiet wakes no loop.
-            elif (moment := min(*due, *naps(run).values(), float("inf"))) < float("inf"):
+            _deadlines[me] = min(due)
+            # `_ready` is read again: a thread may have handed over its result just before it fell quiet.
+            if is_quiet(run) and not loop._ready and (moment := _first_due(run)) < math.inf:
                 skip_to(moment)
                 loop.call_soon(int)
-        run_once(loop)
+            else:
+                look_again = loop.call_later(POLL, int)  # A thread that falls quiet wakes no loop.
+        try:
+            run_once(loop)
+        finally:
+            _deadlines.pop(me, None)
+            if look_again is not None:
+                look_again.cancel()
 
     asyncio.BaseEventLoop._run_once = skip_then_run_once  # type: ignore[attr-defined]
 
@@ -157,4 +209,5 @@ def install() -> None:
     _patch_event_loops()
     time.sleep = staticmethod(sleep)  # type: ignore[assignment]
     threading.Event.wait = _timed_event_wait  # type: ignore[method-assign, assignment]
+    threading.Condition.wait = _timed_condition_wait  # type: ignore[method-assign, assignment]
     asyncio.sleep = asyncio.tasks.sleep = _counted_sleep

@@ -1,5 +1,6 @@
 """Sends every connection to the harness's loopback server, whatever its host."""
 
+import asyncio
 import errno
 import os
 import socket
@@ -40,6 +41,11 @@ def _getaddrinfo(host: Any, port: Any, family: int = 0, type: int = 0, proto: in
     return [(socket.AF_INET, socket.SocketKind(type or socket.SOCK_STREAM), proto, "", (address, number))]
 
 
+async def _loop_getaddrinfo(loop: Any, host: Any, port: Any, **options: int) -> Any:
+    """asyncio asks a pool of threads, which would let concurrent requests connect in any order."""
+    return _getaddrinfo(host, port, **options)
+
+
 def _refuse(*_: Any) -> Any:
     raise OSError(errno.ENETUNREACH, "parity: only TCP is served, and nothing leaves the machine")
 
@@ -55,9 +61,8 @@ def install(channel: Channel) -> None:
             _refuse()
         timeout = stream.gettimeout()
         if stream.family == socket.AF_INET:
-            stream.settimeout(
-                None
-            )  # Loopback answers at once, so a non-blocking caller is simply done early.
+            # Loopback answers at once, so a non-blocking caller is simply done early.
+            stream.settimeout(None)
             _connect(stream, server)
             port = stream.getsockname()[1]
         else:
@@ -108,6 +113,7 @@ def install(channel: Channel) -> None:
         ),
         (socket, "socketpair", local_socketpair),
         (socket, "getaddrinfo", _getaddrinfo),
+        (asyncio.BaseEventLoop, "getaddrinfo", _loop_getaddrinfo),
         (socket, "gethostbyname", lambda host: "127.0.0.1"),
         (socket, "gethostbyname_ex", lambda host: (host, [], ["127.0.0.1"])),
         (socket, "gethostbyaddr", lambda host: ("localhost", [], ["127.0.0.1"])),

@@ -39,10 +39,24 @@ def install() -> None:
                 del _working[threading.get_ident()]
 
         future_of: list[Future[Any]] = []
-        future = submit(pool, work)
-        future_of.append(future)
-        owner.futures.add(future)
-        future.add_done_callback(owner.futures.discard)
+        stand_in: Future[Any] = Future()
+        owner.futures.add(stand_in)  # The job may start before `submit` returns.
+        try:
+            future = submit(pool, work)
+            future_of.append(future)
+            owner.futures.add(future)
+        finally:
+            owner.futures.discard(stand_in)
+        notify = future._invoke_callbacks  # type: ignore[attr-defined]
+
+        def notify_then_forget() -> None:
+            # The work goes on until its callbacks have run: one of them may be what wakes an event loop.
+            notify()
+            owner.futures.discard(future)
+
+        future._invoke_callbacks = notify_then_forget  # type: ignore[attr-defined]
+        if future.done():
+            owner.futures.discard(future)
         return future
 
     threading.Thread.start = start_owned  # type: ignore[method-assign, assignment]
@@ -80,6 +94,9 @@ def any_working(run: Run, resting: Container[int]) -> bool:
 def _is_parked(frame: FrameType) -> bool:
     """Whether a thread waits for another: on a condition, in a join, or in a loop with no socket."""
     module, function = frame.f_globals.get("__name__"), frame.f_code.co_name
+    if function == "_timed_condition_wait":
+        names = frame.f_locals
+        return names.get("waiter") in list(names["condition"]._waiters)
     if module == "threading" and function == "wait":
         # A thread that has been notified but has not run yet is no longer among the waiters.
         names = frame.f_locals
