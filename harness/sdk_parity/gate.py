@@ -46,7 +46,7 @@ class Gate:
             yield (
                 result
                 if result.status == "pass" and not exchanges
-                else self._shown(result, observed, exchanges)
+                else self.shown(result, observed, exchanges)
             )
 
     def check(self, cases: Sequence[Case], *, exchanges: bool = False) -> CheckResult:
@@ -56,7 +56,7 @@ class Gate:
         self._charge_late_requests(results)
         return CheckResult(tuple(sdk.name for sdk in self.sdks), list(results.values()))
 
-    def masker(self, case: Case, observed: Mapping[str, Observation]) -> "Masker":
+    def masker(self, case: Case, *runs: Mapping[str, Observation]) -> "Masker":
         """Masks every secret that any SDK let out in this case."""
         from .judge.wire import describe_request
 
@@ -68,11 +68,14 @@ class Gate:
                     [seen.result, seen.output, seen.problem],
                     seen.error and [seen.error.message, seen.error.fields],
                 ]
+                for observed in runs
                 for seen in observed.values()
             ]
         )
 
-    def _shown(self, result: CaseResult, observed: Mapping[str, Observation], exchanges: bool) -> CaseResult:
+    def shown(
+        self, result: CaseResult, observed: Mapping[str, Observation], exchanges: bool = False
+    ) -> CaseResult:
         """The result as it may be shown."""
         from .judge.agreement import describe_exchanges
 

@@ -9,6 +9,8 @@ import click
 from ..model.errors import SetupError
 from .check import check
 from .console import complain
+from .init import init
+from .record import record
 
 
 class _Parity(click.Group):
@@ -23,7 +25,9 @@ class _Parity(click.Group):
             sys.exit(130)
 
 
-@click.group(cls=_Parity, commands=[check], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Parity, commands=[check, record, init], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="sdk-parity")
 def parity() -> None:
     """Holds the SDKs of one HTTP API to one wire contract.

@@ -189,6 +189,10 @@ def read_case(
     for sdk, entry in operation.get("known", {}).items():
         if sdk not in sdks:
             raise Invalid(("known", sdk), f'parity.toml has no SDK "{sdk}".{suggest(sdk, sdks)}')
+        if {"/wire", "/result", "/error"} <= set(entry["at"]):
+            raise Invalid(
+                ("known", sdk, "at"), '"known" cannot cover the whole case. Name the places that differ.'
+            )
         known[sdk] = Known(tuple(entry["at"]), entry["reason"])
     return Case(
         name=operation["name"],

@@ -58,6 +58,8 @@ def run_message(number: int, case: Case, *, camel_input: bool, mocked: bool) -> 
     if case.input is not None:
         values["input"] = _camel(case.input, case.scope.opaque) if camel_input else case.input
     message: dict[str, Any] = {"type": "run", "id": number, "call": case.call}
+    if case.clock_ms:
+        message["clock_ms"] = case.clock_ms
     if case.drain:
         message["drain"] = True
     if any(reply.chunks for reply in case.replies):
@@ -92,7 +94,7 @@ def observation(message: dict[str, Any], output: str) -> Observation:
     return Observation(
         requests=[_request(each) for each in message.get("mocked", ())],
         waits_ms=message.get("waits_ms"),
-        result=message.get("result", ABSENT if error else None),
+        result=message.get("result", ABSENT if error or problem else None),
         error=error and _raised(error),
         problem=problem and Problem(problem["kind"], problem["message"]),
         output=output,

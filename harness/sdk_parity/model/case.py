@@ -73,6 +73,8 @@ class Case(NamedTuple):
     replies: tuple[Reply, ...]
     expect: Expectation | None
     known: Mapping[str, Known]
+    clock_ms: int = 0
+    """How far ahead the SDK's wall clock starts. A rerun sets it, to bring out what reads the time."""
 
     @property
     def line(self) -> int:

@@ -12,14 +12,14 @@ def check_json(result: CheckResult) -> dict[str, Any]:
             "name": each.case.name,
             "file": each.case.scope.file,
             "line": each.case.line,
-            "verdicts": {name: _verdict(verdict) for name, verdict in each.verdicts.items()},
+            "verdicts": {name: verdict_json(verdict) for name, verdict in each.verdicts.items()},
         }
         for each in result.cases
     ]
     return {"ok": result.ok, "cases": cases}
 
 
-def _verdict(verdict: Verdict) -> dict[str, Any]:
+def verdict_json(verdict: Verdict) -> dict[str, Any]:
     differences = verdict.accepted if verdict.status == "known" else verdict.differences
     message = verdict.message
     if differences and not message:
@@ -29,12 +29,12 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
     report = {
         "status": verdict.status,
         "message": message,
-        "differences": list(map(_difference, differences)),
+        "differences": list(map(difference_json, differences)),
     }
     return report | {"output": verdict.output} if verdict.output else report
 
 
-def _difference(difference: Difference) -> dict[str, Any]:
+def difference_json(difference: Difference) -> dict[str, Any]:
     report = {
         "at": difference.at,
         "expected": written(difference.expected),

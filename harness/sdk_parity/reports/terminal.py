@@ -9,6 +9,7 @@ from typing import Any
 from click import style
 
 from ..model import jsontext
+from ..model.case import Case
 from ..model.pointer import covers
 from ..model.values import written
 from ..model.verdict import CaseResult, CheckResult, Difference, Verdict
@@ -37,23 +38,30 @@ def summary(result: CheckResult) -> str:
     return style(f"{'✓' if result.ok else '✗'} {line}", fg="green" if result.ok else "red", bold=True)
 
 
-def heading(result: CaseResult) -> str:
-    case, (mark, colour) = result.case, _MARKS[result.status]
-    location = style(f"{inert(case.scope.file)}:{case.line}", dim=True)
-    return f"{style(f'{mark} {inert(case.name)}', fg=colour, bold=True)}  {location}"
+def location(case: Case) -> str:
+    return style(f"{inert(case.scope.file)}:{case.line}", dim=True)
 
 
-def case_report(result: CaseResult, *, options: str = "") -> Iterator[str]:
-    yield heading(result)
-    verdicts = result.verdicts
+def place_line(at: str) -> str:
+    return f"  {place(at)}  {style(inert(at), dim=True)}"
+
+
+def differences(verdicts: Mapping[str, Verdict], *, peers: bool = False) -> Iterator[str]:
+    """With `peers` there is no contract to quote, so each SDK's own value is shown."""
     yield from _messages(verdicts)
     places = _places(verdicts)
     for at in places[:_PLACES]:
-        yield from _difference(at, verdicts)
+        yield from _difference(at, verdicts, peers)
     if len(places) > _PLACES:
         yield f"  and {len(places) - _PLACES} more places; --json lists them all"
     for name, verdict in verdicts.items():
         yield from _details(name, verdict)
+
+
+def case_report(result: CaseResult, *, options: str = "") -> Iterator[str]:
+    mark, colour = _MARKS[result.status]
+    yield f"{style(f'{mark} {inert(result.case.name)}', fg=colour, bold=True)}  {location(result.case)}"
+    yield from differences(result.verdicts)
     if result.ok:
         return
     pattern = inert(shlex.quote(glob.escape(result.case.name)))
@@ -80,7 +88,7 @@ def _places(verdicts: Mapping[str, Verdict]) -> list[str]:
     return sorted(dict.fromkeys(failing or accepted), key=lambda at: order[at.split("/")[1]])
 
 
-def _difference(at: str, verdicts: Mapping[str, Verdict]) -> Iterator[str]:
+def _difference(at: str, verdicts: Mapping[str, Verdict], peers: bool) -> Iterator[str]:
     found: dict[str, Difference] = {}
     for name, verdict in verdicts.items():
         if difference := next(
@@ -91,7 +99,8 @@ def _difference(at: str, verdicts: Mapping[str, Verdict]) -> Iterator[str]:
         [next(iter(found.values())).expected, *(d.actual for d in found.values())], at
     )
     shown = dict(zip(found, actual, strict=True))
-    rows = [("expected", expected)]
+    agreed = expected if peers else style("✓", fg="green")
+    rows = [] if peers else [("expected", expected)]
     for name, verdict in verdicts.items():
         if name in found:
             note = "known" if found[name] in verdict.accepted else found[name].note
@@ -102,8 +111,8 @@ def _difference(at: str, verdicts: Mapping[str, Verdict]) -> Iterator[str]:
                 )
             )
         else:
-            rows.append((name, style("✓", fg="green") if _was_judged(verdict, at) else style("–", dim=True)))
-    yield f"  {place(at)}  {style(inert(at), dim=True)}"
+            rows.append((name, agreed if _was_judged(verdict, at) else style("–", dim=True)))
+    yield place_line(at)
     yield from table(rows)
 
 

@@ -49,7 +49,7 @@ CASES = {
     "an error": (case(["/error"], {"result": 1}, end="raise"), "known", ["/error"]),
     "an error beside it": (case(["/wire/1"], ELEVEN, paths=paths(1), end="raise"), "fail", ["/error"]),
     "a lost request beside it": (case(["/error"], {"wire": GET}, end="raise"), "fail", ["/wire/0"]),
-    "a crash": (case(["/wire", "/result", "/error"], {"result": 1}, end="crash"), "error", []),
+    "a crash": (case(["/wire", "/error"], {"result": 1}, end="crash"), "error", []),
     "a missing method": (case(["/result", "/error"], {"result": 1}) | {"call": "absent"}, "fail", []),
     "a runaway": (case(["/wire"], {"wire": GET}, paths=["/a"] * 200), "fail", ["/wire/1"]),
 }

@@ -22,6 +22,7 @@ async function load(path) {
   sockets.install();
   clock.install();
   if (process.env.PARITY_TRANSPORT === "mock") fetchMock.install();
+  void Response; // Node loads fetch on first use, which should not count against the first case.
   return loadAdapter(path);
 }
 
@@ -43,6 +44,7 @@ releaseHandles();
 for (;;) {
   const message = await receive();
   const run = new Run(message.id, message.mock, message.paced);
+  run.skipped = message.clock_ms ?? 0;
   Run.active = run;
   const outcome = await withVirtualTime(owner.run(run, perform, adapter, message));
   await drain(run);

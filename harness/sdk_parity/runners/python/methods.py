@@ -11,23 +11,35 @@ def _fold(name: str) -> str:
 
 
 def find_method(client: Any, path: str) -> Any:
-    found = client
-    for segment in path.split("."):
-        found = _member(found, segment, path)
-    if not callable(found):
-        raise Failure("missing", f'"{path}" is not a method: it holds a {type(found).__name__}')
-    return found
+    return _descend(client, path.split("."), path)
 
 
-def _member(holder: Any, segment: str, path: str) -> Any:
+def _descend(holder: Any, segments: list[str], path: str) -> Any:
+    if not segments:
+        if not callable(holder):
+            raise Failure("missing", f'"{path}" is not a method: it holds a {type(holder).__name__}')
+        return holder
+    segment, *rest = segments
+    failures = []
     if not segment.startswith("_") and (member := getattr(holder, segment, None)) is not None:
-        return member
+        try:
+            return _descend(member, rest, path)
+        except Failure as failure:
+            failures.append(failure)  # A submodule `emails` may stand beside the class `Emails`.
     public = [name for name in dir(holder) if not name.startswith("_")]
-    fitting = [name for name in public if _fold(name) == _fold(segment)]
-    if len(fitting) == 1:
-        return getattr(holder, fitting[0])
-    if fitting:
-        raise Failure("missing", f'"{segment}" could be any of {", ".join(fitting)}')
+    found = {}
+    for name in public:
+        if _fold(name) == _fold(segment) and not (failures and name == segment):
+            try:
+                found[name] = _descend(getattr(holder, name), rest, path)
+            except Failure as failure:
+                failures.append(failure)
+    if len(found) > 1:
+        raise Failure("missing", f'"{segment}" could be any of {", ".join(found)}')
+    if found:
+        return found.popitem()[1]
+    if failures:
+        raise failures[-1]
     near = difflib.get_close_matches(segment, public, n=1)
     hint = f'; the nearest to "{segment}" is "{near[0]}"' if near else ""
     raise Failure("missing", f'no handler and no public method "{path}"{hint}')

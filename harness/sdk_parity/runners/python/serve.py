@@ -56,6 +56,7 @@ def _mock_httpx() -> bool:
 
 def _observe(adapter: Adapter, message: dict[str, Any]) -> dict[str, Any]:
     run = Run.active = Run(message["id"], message.get("mock", []))
+    run.skipped = message.get("clock_ms", 0) / 1000
     OWNER.set(run)
     outcome = Call(adapter, message).outcome()
     pending.drain(run, Call.loop)

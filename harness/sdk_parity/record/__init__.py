@@ -1,0 +1,1 @@
+"""Writes the expectations that all SDKs agree on."""

@@ -1,0 +1,101 @@
+"""Changes values in a JSON file, and leaves every other byte as it is."""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ..contract.document import Document, Span
+from ..judge.compare import equal
+from ..model import jsontext
+from ..model.errors import SetupError
+
+_INDENT = re.compile(r"[ \t]*")
+
+
+class Editor:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._text = document.text
+        self._newline = "\r\n" if "\r\n" in self._text else "\n"
+        first = re.search(r"\n([ \t]+)\S", self._text)
+        self._step = first[1] if first else "  "
+        self._edits: list[tuple[int, int, str]] = []
+
+    def change(self, span: Span, old: Any, new: Any) -> None:
+        """`old` is the value at the span with its includes, so an include that still holds is kept."""
+        self._edits.append((span.value, span.end, self._rewritten(span, old, new)))
+
+    def _rewritten(self, span: Span, old: Any, new: Any) -> str:
+        if equal(old, new):
+            return self._text[span.value : span.end]
+        members = list(self._document.members(span.value))
+        keys = (
+            list(old) if isinstance(old, dict) else list(range(len(old))) if isinstance(old, list) else None
+        )
+        if type(old) is not type(new) or not members or not new or keys != [member.key for member in members]:
+            return self._fresh(new, span.value, self._column(span.value))
+        opening, closing = self._text[span.value : members[0].start], self._text[members[-1].end : span.end]
+        between = self._text[members[0].end : members[1].start] if members[1:] else "," + (opening[1:] or " ")
+        by_key = {member.key: member for member in members}
+        wanted = list(new) if isinstance(new, dict) else list(range(len(new)))
+        pieces = []
+        for key in [*(key for key in by_key if key in wanted), *(key for key in wanted if key not in by_key)]:
+            if member := by_key.get(key):
+                pieces.append(
+                    self._text[member.start : member.value] + self._rewritten(member, old[key], new[key])
+                )
+            else:
+                label = f"{jsontext.dumps(key)}: " if isinstance(new, dict) else ""
+                inline = "\n" not in between
+                value = (
+                    jsontext.dumps(new[key], spaced=True)
+                    if inline
+                    else self._fresh(new[key], members[-1].start, len(label))
+                )
+                pieces.append(label + value)
+        return opening + between.join(pieces) + closing
+
+    def _indent(self, offset: int) -> str:
+        match = _INDENT.match(self._text, self._text.rfind("\n", 0, offset) + 1)
+        assert match is not None
+        return match[0]
+
+    def _column(self, offset: int) -> int:
+        return offset - self._text.rfind("\n", 0, offset) - 1 - len(self._indent(offset))
+
+    def _fresh(self, value: Any, offset: int, used: int) -> str:
+        text = jsontext.pretty(value, indent=self._indent(offset), step=self._step, used=used)
+        return text.replace("\n", self._newline)
+
+    def save(self) -> None:
+        pieces, offset = [], 0
+        for start, end, text in sorted(self._edits):
+            if start >= offset:
+                pieces += [self._text[offset:start], text]
+                offset = end
+        document = self._document
+        content = "".join([*pieces, self._text[offset:]]).encode(document.codec)
+        if document.path.read_bytes() != self._text.encode(document.codec):
+            raise SetupError(f"{document.name} changed while the SDKs ran, so nothing was written to it.")
+        replace_file(document.path, content)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Whenever the process dies, the file is the old one or the new one."""
+    target = Path(os.path.realpath(path))
+    try:
+        descriptor, name = tempfile.mkstemp(prefix=f".{target.name}.", suffix=".tmp", dir=target.parent)
+        try:
+            with open(descriptor, "wb") as draft:
+                draft.write(content)
+                draft.flush()
+                os.fsync(descriptor)
+            shutil.copymode(target, name)
+            os.replace(name, target)
+        finally:
+            Path(name).unlink(missing_ok=True)
+    except OSError as error:
+        raise SetupError(f"cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,211 @@
+"""Runs cases until it knows what varies, drafts their expectations, and writes those that hold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from ..contract.document import Document, Span
+from ..contract.fixtures import read_case
+from ..gate import Gate
+from ..judge.agreement import describe_exchanges
+from ..judge.compare import equal
+from ..judge.verdicts import judge
+from ..model import jsontext
+from ..model.case import Case
+from ..model.observation import Observation
+from ..model.schema import Invalid, validate
+from ..model.values import marker, native
+from ..model.verdict import CaseResult, Difference
+from .draft import Runs, draft_expect
+from .editor import Editor
+from .ignoring import headers_to_ignore
+from .update import changes, patched
+
+_MORE_RUNS = 18
+"""For a case that varies: two runs say that it does, but not how widely."""
+_BATCH = 500
+_CLOCK_STEP_MS = 90_061_001
+"""A day, an hour, a minute, a second and a millisecond, so that any reading of the clock differs next run."""
+
+
+class Recording(NamedTuple):
+    case: Case
+    status: Literal["recorded", "updated", "unchanged", "refused"]
+    changes: tuple[Difference, ...] = ()
+    """For an update: `expected` is the old value, and `actual` the new."""
+    reason: str = ""
+    judged: CaseResult | None = None
+    """For a refusal: how the SDKs fare against the draft."""
+
+
+class RecordResult(NamedTuple):
+    cases: list[Recording]
+    ignore_headers: dict[str, list[str]]
+    """For each file: the whole list that would settle the cases which differ only in headers."""
+
+    @property
+    def ok(self) -> bool:
+        return all(each.status != "refused" for each in self.cases)
+
+
+def record(gate: Gate, cases: Sequence[Case], *, update: bool = False) -> RecordResult:
+    gate.require_two_sdks("`parity record`")
+    wanted = [case for case in cases if update or case.expect is None]
+    recorder = _Recorder(gate)
+    recordings = [
+        recording
+        for start in range(0, len(wanted), _BATCH)
+        for recording in recorder.batch(wanted[start : start + _BATCH])
+    ]
+    recorder.save()
+    return RecordResult(recordings, headers_to_ignore(each.judged for each in recordings if each.judged))
+
+
+class _Recorder:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._data = dict(zip(gate.contract.documents, gate.contract.data, strict=True))
+        self._documents = dict(gate.contract.documents)
+        self._editors: dict[str, Editor] = {}
+
+    def batch(self, cases: Sequence[Case]) -> Iterator[Recording]:
+        runs: dict[str, list[Mapping[str, Observation]]] = {case.name: [] for case in cases}
+        self._run(cases, range(1), runs)
+        sound = [case for case in cases if not any(seen.problem for seen in runs[case.name][0].values())]
+        self._run(sound, range(1, 2), runs)
+        self._run(
+            [case for case in sound if self._varies(case, runs[case.name])], range(2, 2 + _MORE_RUNS), runs
+        )
+        late = {each.case: each.sdk for each in self._gate.pool.late_requests()}
+        for case in cases:
+            if case.name in late:
+                yield Recording(
+                    case, "refused", reason=f"{late[case.name]} sent a request after the call was over"
+                )
+            else:
+                yield self._decide(case, runs[case.name])
+
+    def _run(
+        self, cases: Sequence[Case], rounds: range, runs: dict[str, list[Mapping[str, Observation]]]
+    ) -> None:
+        shifted = (case._replace(clock_ms=turn * _CLOCK_STEP_MS) for turn in rounds for case in cases)
+        for case, observed in self._gate.pool.run(shifted):
+            runs[case.name].append(observed)
+
+    def _varies(self, case: Case, runs: Runs) -> bool:
+        first, second = (describe_exchanges(case, self._gate.sdks, observed) for observed in runs)
+        return not equal(first, second)
+
+    def _failure(self, case: Case, runs: Runs) -> CaseResult | None:
+        """The first run that fails the case, as it may be shown."""
+        for observed in runs:
+            result = judge(case, self._gate.sdks, observed)
+            if not result.ok:
+                return self._gate.shown(result, observed)
+        return None
+
+    def _decide(self, case: Case, runs: Runs) -> Recording:
+        gate = self._gate
+        for observed in runs:
+            if any(seen.problem for seen in observed.values()):
+                judged = gate.shown(judge(case._replace(expect=None), gate.sdks, observed), observed)
+                verdicts = {name: judged.verdicts[name] for name, seen in observed.items() if seen.problem}
+                return Recording(case, "refused", reason="it did not run", judged=CaseResult(case, verdicts))
+        if case.expect is not None and self._failure(case, runs) is None:
+            return Recording(case, "unchanged")
+        masker = gate.masker(case, *runs)
+        for name, seen in runs[0].items():
+            if seen.error and not seen.error.own and not seen.requests and name not in case.known:
+                error = masker.text(f"{seen.error.types[0]}: {seen.error.message}")
+                reason = f"{name} raised a foreign error before any request. Is the call right?\n{error}"
+                return Recording(case, "refused", reason=reason)
+        operation = self._data[case.scope.file]["operations"][case.position]
+        trusted = [sdk for sdk in gate.sdks if sdk.name not in case.known] or gate.sdks
+        expect = draft_expect(case, trusted, runs, masker)
+        if case.expect is not None:
+            failing = [
+                d.at
+                for observed in runs
+                for v in judge(case, gate.sdks, observed).verdicts.values()
+                for d in v.differences
+            ]
+            expect = patched(operation["expect"], expect, failing)
+        try:
+            drafted = self._reread(case, operation | {"expect": expect})
+        except Invalid as invalid:
+            return Recording(
+                case, "refused", reason=masker.text(f"what it did cannot be written down: {invalid.cause}")
+            )
+        if failure := self._failure(drafted, runs):
+            return Recording(case, "refused", reason=_why(failure), judged=failure)
+        if gate.secrets.find(_decoded(expect)) or not equal(expect, masker.value(expect)):
+            return Recording(
+                case, "refused", reason="its expectation would hold a credential that is not in the contract"
+            )
+        self._write(case, operation, operation | {"expect": expect})
+        if case.expect is None:
+            return Recording(case, "recorded")
+        return Recording(case, "updated", tuple(map(masker.difference, changes(case, drafted))))
+
+    def _reread(self, case: Case, operation: dict[str, Any]) -> Case:
+        """The case as the next run will load it."""
+        operation = jsontext.loads(jsontext.dumps(operation))
+        validate(operation, "contract", "operation")
+        names = [sdk.name for sdk in self._gate.config.sdks]
+        return case._replace(
+            expect=read_case(operation, case.scope, case.position, case.config, names).expect
+        )
+
+    def _write(self, case: Case, old: dict[str, Any], new: dict[str, Any]) -> None:
+        document = self._documents[case.scope.file]
+        if isinstance(document.value.get("operations"), list):
+            span, value = document.operations[case.position], document.value["operations"][case.position]
+        else:
+            document, span, value = self._through_includes(document, document.span([]), document.value)
+            for key in ("operations", case.position):
+                span = next(member for member in document.members(span.value) if member.key == key)
+                document, span, value = self._through_includes(document, span, value[key])
+        document, span, _ = self._through_includes(document, span, value)
+        if document.name not in self._editors:
+            self._editors[document.name] = Editor(document)
+        self._editors[document.name].change(span, old, new)
+
+    def _through_includes(self, document: Document, span: Span, value: Any) -> tuple[Document, Span, Any]:
+        while isinstance(value, dict) and marker(value) == "$include":
+            included = Document(document.path.parent / value["$include"])
+            document = self._documents.setdefault(included.name, included)
+            value = document.value
+            span = document.span([])._replace(end=len(document.text.rstrip()))
+        return document, span, value
+
+    def save(self) -> None:
+        for editor in self._editors.values():
+            editor.save()
+
+
+def _decoded(expect: Any) -> Any:
+    """With the content of each base64 string beside it, where a credential could hide."""
+    if isinstance(expect, list):
+        return list(map(_decoded, expect))
+    if not isinstance(expect, dict) or marker(expect) in ("$regex", "$type", "$same"):
+        return expect if not isinstance(expect, dict) else None
+    return {
+        key: _content(item) if key in ("base64", "$bytes") else _decoded(item) for key, item in expect.items()
+    }
+
+
+def _content(value: Any) -> Any:
+    try:
+        return native("$bytes", value)
+    except (ValueError, TypeError):
+        return value
+
+
+def _why(failure: CaseResult) -> str:
+    differences = [each for verdict in failure.verdicts.values() for each in verdict.differences]
+    if (
+        differences
+        and all("reply" in each.note for each in differences)
+        and not any(v.ok for v in failure.verdicts.values())
+    ):
+        return "its replies do not fit the requests"
+    return "the SDKs do not agree" if differences else 'its "known" no longer holds'
