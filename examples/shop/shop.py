@@ -4,13 +4,18 @@ import argparse
 import contextlib
 import json
 import re
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+DESCRIPTION = Path(__file__).with_name("shop.openapi.json")
+MODEL = Path(__file__).with_name("shop.model.json")
 
 Reply = tuple[int, dict[str, Any] | None]
 
@@ -227,6 +232,17 @@ class QuietHandler(WSGIRequestHandler):
 
 def listen(app: WSGIApplication, port: int = 0) -> WSGIServer:
     return make_server("127.0.0.1", port, app, handler_class=QuietHandler)
+
+
+@contextlib.contextmanager
+def serving(app: WSGIApplication) -> Iterator[str]:
+    """Serves `app` on a free loopback port, and gives its URL."""
+    with listen(app) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def main() -> None:
