@@ -42,7 +42,7 @@ def read_headers(headers: Any) -> Any:
 def read_expectation(
     written: dict[str, Any],
     config: dict[str, Any],
-    replies: tuple[Reply, ...],
+    replies: tuple[Reply, ...] | None,
     sets: HeaderSets,
     marked: bool,
 ) -> Expectation:
@@ -50,7 +50,7 @@ def read_expectation(
     expect = markers.expected(written)
     result = expect.get("result", ABSENT)
     from_response = at_most_one(expect, ("result", "result_from")) == "result_from"
-    if from_response:
+    if from_response and replies is not None:  # What a service answers is known only after the run.
         result = _last_body(replies)
     wire = expect.get("wire", [])
     if isinstance(wire, dict) or (isinstance(wire, Matcher) and wire.kind == "$contains"):
@@ -81,13 +81,7 @@ def _check_labels(matchers: list[Matcher]) -> None:
 def _last_body(replies: tuple[Reply, ...]) -> Any:
     if not replies or replies[-1].fault:
         raise Invalid(("result_from",), '"result_from" needs a last reply that arrives whole.')
-    content = replies[-1].content
-    try:
-        return jsontext.loads(content.decode()) if content else None
-    except UnicodeDecodeError:
-        return content
-    except (ValueError, RecursionError):
-        return content.decode()
+    return jsontext.read_body(replies[-1].content)
 
 
 def _request(request: Any, config: dict[str, Any], sets: HeaderSets, place: tuple[str | int, ...]) -> Any:

@@ -18,7 +18,7 @@ from .document import Document
 from .expectations import read_expectation, read_headers
 from .files import read_text, shown
 from .includes import Includes
-from .replies import read_replies
+from .replies import read_replies, read_service
 
 ALWAYS_OPAQUE = ("metadata", "headers", "labels", "tags", "attributes")
 
@@ -135,6 +135,7 @@ class _File:
         inherited = files[0].value | self.value
         scope = Scope(
             file=self.document.name,
+            folders=(self.document.path.parent, config.path.parent),
             line_of=self._line_of,
             header_sets=header_sets,
             ignore_headers=tuple(pattern.lower() for pattern in inherited.get("ignore_headers", ())),
@@ -178,11 +179,12 @@ def read_case(
 ) -> Case:
     """One operation that the schema has passed."""
     config = shared | _read(operation, "config") if "config" in operation else shared
-    replies = read_replies(operation)
+    replies, service = read_replies(operation), read_service(operation, scope)
     expect = None
     if "expect" in operation:
         try:
-            expect = read_expectation(operation["expect"], config, replies, scope.header_sets, marked)
+            given = None if service else replies
+            expect = read_expectation(operation["expect"], config, given, scope.header_sets, marked)
         except Invalid as invalid:
             raise invalid.under("expect") from None
     known = {}
@@ -206,4 +208,5 @@ def read_case(
         replies=replies,
         expect=expect,
         known=known,
+        service=service,
     )

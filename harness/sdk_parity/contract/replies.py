@@ -3,10 +3,11 @@
 from typing import Any
 
 from ..model import jsontext, limits
-from ..model.case import DateIn, Reply
+from ..model.case import DateIn, Reply, Scope, Service
 from ..model.schema import Invalid
 from ..model.values import native
 from . import markers
+from .files import shown
 
 _CONTENT_TYPES = {
     "body": "application/json",
@@ -26,8 +27,8 @@ def at_most_one(value: dict[str, Any], keys: tuple[str, ...]) -> str | None:
 
 
 def read_replies(operation: dict[str, Any]) -> tuple[Reply, ...]:
-    source = at_most_one(operation, ("response", "transport", "replies"))
-    if source is None:
+    source = at_most_one(operation, ("response", "transport", "replies", "service"))
+    if source is None or source == "service":
         return ()
     if source == "transport":
         return _ALWAYS_RESET
@@ -44,6 +45,16 @@ def read_replies(operation: dict[str, Any]) -> tuple[Reply, ...]:
     if sum(reply.repeat or 1 for reply in replies) > limits.REQUESTS:
         raise Invalid((source,), f"a case may have at most {limits.REQUESTS} replies.")
     return tuple(replies)
+
+
+def read_service(operation: dict[str, Any], scope: Scope) -> Service | None:
+    if "service" not in operation:
+        return None
+    name, _, factory = operation["service"].rpartition(":")
+    path = next((folder / name for folder in scope.folders if (folder / name).is_file()), None)
+    if path is None:
+        raise Invalid(("service",), f"the service's file {shown(scope.folders[0] / name)} does not exist.")
+    return Service(path.resolve(), factory)
 
 
 def _reply(reply: dict[str, Any]) -> Reply:

@@ -4,9 +4,10 @@ import threading
 from dataclasses import dataclass
 
 from ..model import limits
-from ..model.case import Case, Reply
+from ..model.case import Case, Reply, Service
 from ..model.observation import Problem, Request
 from .replies import NO_REPLY_LEFT
+from .service import App, call_app, load_factory
 
 _TURN_SECONDS = 1.0
 
@@ -39,6 +40,10 @@ class Exchange:
         if case is not None:
             wire = case.expect.wire if case.expect and isinstance(case.expect.wire, list) else []
             self._limit += max(case.scripted, len(wire))
+        if case is not None and case.service is not None:
+            self._limit = limits.REQUESTS
+        self._app: App | None = None
+        self.served: list[bytes] = []
         self.requests: list[Request] = []
         self.problem: Problem | None = None
 
@@ -72,7 +77,22 @@ class Exchange:
             return Reply(fault="hang")
         if self._case is None:
             return Reply(fault="reset")
+        if self._case.service is not None:
+            return self._ask(self._case.service, request)
         return self._case.reply_at(index) or NO_REPLY_LEFT
+
+    def _ask(self, service: Service, request: Request) -> Reply:
+        try:
+            with self._changed:
+                if self._app is None:
+                    self._app = load_factory(service)()
+            reply = call_app(self._app, request)
+        except Exception as error:
+            # As a 500 this could pass for the API's own answer, and all SDKs would agree on it.
+            self.fail(Problem("crash", f"the service failed: {type(error).__name__}: {error}"))
+            return Reply(fault="reset")
+        self.served.append(reply.content)
+        return reply
 
     def heard(self, caller: Caller) -> None:
         with self._changed:

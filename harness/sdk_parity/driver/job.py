@@ -52,4 +52,5 @@ class Job:
         return self._reported._replace(
             requests=self._reported.requests + self.exchange.requests,
             problem=self.exchange.problem or self._reported.problem,
+            served=self.exchange.served,
         )

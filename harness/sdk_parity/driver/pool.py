@@ -19,6 +19,7 @@ from .build import build_all
 from .job import Job
 from .lane import Lane, Options
 from .launch import command_line
+from .service import load_factory
 
 _AHEAD = 128
 """How many cases the fastest SDK may be ahead of the slowest."""
@@ -101,6 +102,8 @@ class Pool:
         return late
 
     def _submit(self, case: Case) -> list[Job]:
+        if case.service is not None:
+            load_factory(case.service)
         self._names.append(case.name)
         jobs = [Job(len(self._names), case) for _ in self._lanes]
         for lane, job in zip(self._lanes, jobs, strict=True):

@@ -15,7 +15,7 @@ from .wire import describe_request
 
 def aligned_results(case: Case, sdks: Sequence[Sdk], observed: Mapping[str, Observation]) -> dict[str, Any]:
     """Each SDK's result in one spelling: that of the first SDK whose keys stay as they are, if any."""
-    user_keys = UserKeys(case)
+    user_keys = UserKeys(case, observed)
     results: dict[str, Any] = {}
     model: Any = ABSENT
     for sdk in sorted(sdks, key=lambda sdk: (sdk.absent_is_null, sdk.snake_results)):

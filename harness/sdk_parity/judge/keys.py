@@ -1,11 +1,13 @@
 """Brings the keys of a result to the contract's spelling, and leaves the user's own keys alone."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 from ..model import jsontext
 from ..model.case import Case
 from ..model.names import fold, snake
+from ..model.observation import Observation
 from ..model.pointer import child
 from ..model.sdk import Sdk
 from ..model.values import ABSENT, Matcher, written
@@ -15,13 +17,15 @@ from ..model.verdict import Difference
 class UserKeys:
     """The names with a capital that a case itself gives to the SDK. They are data, so they never change."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, observed: Mapping[str, Observation]) -> None:
         self._case = case
+        self._observed = observed
 
     @cached_property
     def _text(self) -> bytes:
         arguments = jsontext.dumps(written([self._case.args, self._case.input])).encode()
-        return b"\n".join([arguments, *(reply.content for reply in self._case.replies)])
+        served = [body for seen in self._observed.values() for body in seen.served]
+        return b"\n".join([arguments, *served, *(reply.content for reply in self._case.replies)])
 
     def __contains__(self, key: str) -> bool:
         if key.islower():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ..model import jsontext
 from ..model.case import Case, Expectation, Known
 from ..model.observation import Observation
 from ..model.pointer import covers
@@ -40,7 +41,7 @@ def compare_all(
     case: Case, expect: Expectation, sdks: Sequence[Sdk], observed: Mapping[str, Observation]
 ) -> dict[str, Comparison]:
     """The differences of each SDK that ran the case to its end."""
-    user_keys = UserKeys(case)
+    user_keys = UserKeys(case, observed)
     sound = [sdk for sdk in sdks if observed[sdk.name].problem is None]
     if expect.needs_agreement and not expect.result_is_response:
         aligned = aligned_results(case, sound, observed)
@@ -52,6 +53,8 @@ def compare_all(
 
 
 def _compare(case: Case, expect: Expectation, sdk: Sdk, seen: Observation, user_keys: UserKeys) -> Comparison:
+    if expect.result_is_response and case.service is not None:
+        expect = expect._replace(result=jsontext.read_body(seen.served[-1]) if seen.served else None)
     comparison = Comparison()
     compare_wire(comparison, expect.wire, seen.requests, case)
     if seen.error is not None or expect.error is not ABSENT:

@@ -53,7 +53,7 @@ def compare_wire(comparison: Comparison, expected: Any, requests: list[Request],
             comparison.differ(at, ABSENT, describe_request(requests[index], case), "an extra request")
         else:
             _compare_request(comparison, wanted, requests[index], case, at)
-            if case.reply_at(index) is None:
+            if case.service is None and case.reply_at(index) is None:
                 described = describe_request(requests[index], case)
                 comparison.differ(at, ABSENT, described, "the case has no reply left for this request")
     if len(expected) <= count < case.scripted:

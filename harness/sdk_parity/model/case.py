@@ -1,6 +1,7 @@
 """One operation of the contract, ready to run."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from .values import ABSENT
@@ -29,6 +30,13 @@ class Reply(NamedTuple):
         return self.body if self.chunks is None else b"".join(self.chunks)
 
 
+class Service(NamedTuple):
+    """A function in a Python file that gives a fresh WSGI app."""
+
+    path: Path
+    factory: str
+
+
 class Expectation(NamedTuple):
     """What `expect` says. A matcher may stand for any part.
 
@@ -53,6 +61,8 @@ class Scope(NamedTuple):
 
     file: str
     """The path to show."""
+    folders: tuple[Path, ...]
+    """Where a service's file is looked for: beside the contract file, then beside parity.toml."""
     line_of: Callable[[int], int]
     header_sets: Mapping[str, Mapping[str, Any]]
     ignore_headers: tuple[str, ...]
@@ -73,6 +83,7 @@ class Case(NamedTuple):
     replies: tuple[Reply, ...]
     expect: Expectation | None
     known: Mapping[str, Known]
+    service: Service | None = None
     clock_ms: int = 0
     """How far ahead the SDK's wall clock starts. A rerun sets it, to bring out what reads the time."""
 

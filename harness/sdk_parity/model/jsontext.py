@@ -90,3 +90,13 @@ def too_deep(text: str, value: Any) -> bool:
         )
         level = [item for holder in holders for item in holder]
     return bool(level)
+
+
+def read_body(content: bytes) -> Any:
+    """A reply's body as a value: its JSON, else its text, else its bytes."""
+    try:
+        return loads(content.decode()) if content else None
+    except UnicodeDecodeError:
+        return content
+    except (ValueError, RecursionError):
+        return content.decode()

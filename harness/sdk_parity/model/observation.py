@@ -1,5 +1,6 @@
 """What one SDK did in one case."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from .values import ABSENT
@@ -43,3 +44,5 @@ class Observation(NamedTuple):
     error: Raised | None = None
     problem: Problem | None = None
     output: str = ""
+    served: Sequence[bytes] = ()
+    """The bodies that a service answered with."""
