@@ -1,0 +1,94 @@
+"""What each step of a path cannot lose without changing what it means on a healthy service."""
+
+from typing import Any
+
+from ._machine import Machine, Path, share_collection
+from ._model import Step
+from ._values import MISSING, is_number, same
+
+
+class Dependencies:
+    """Over the positions of a path whose last step failed."""
+
+    def __init__(self, machine: Machine, path: Path) -> None:
+        self._machine = machine
+        self._steps = [machine.model.steps[index] for index in path]
+        self._resources: list[set[int]] = []
+        for position in range(len(path)):
+            self._resources.append(self._resources_of(position))
+        self.needs = [self._needs_of(position) for position in range(len(path))]
+        """For each position, those that must stay as long as it does."""
+
+    def tied(self, left: int, right: int) -> bool:
+        """Whether two steps may touch the same resource."""
+        if self._resources[left] & self._resources[right]:
+            return True
+        known = self._is_identified(left) and self._is_identified(right)
+        return not known and share_collection(self._steps[left], self._steps[right])
+
+    def _provider(self, position: int, name: str) -> int:
+        return max(earlier for earlier in range(position) if name in self._steps[earlier].captures)
+
+    def _resources_of(self, position: int) -> set[int]:
+        """A resource is named by the position that captured it, and includes those it was made from."""
+        step = self._steps[position]
+        resources = {position} if step.captures else set()
+        for name in self._machine.captured(step):
+            if name in step.targets or name not in step.expects:
+                resources |= self._resources[self._provider(position, name)]
+        return resources
+
+    def _is_identified(self, position: int) -> bool:
+        """An id that is a constant, or was read from the service, may be any resource's."""
+        resources = self._resources[position]
+        return bool(resources) and all(self._steps[origin].writes for origin in resources)
+
+    def _needs_of(self, position: int) -> set[int]:
+        step = self._steps[position]
+        explicit = self._machine.model.explicit
+        # Transitions hold on every path that they allow; written steps hold only as they were written.
+        names = [name for name in self._machine.captured(step) if explicit or name in step.expects]
+        needs = {self._provider(position, name) for name in names}
+        needs.update(
+            other
+            for other, write in enumerate(self._steps)
+            if write.writes and not write.requires and not write.set and self.tied(position, other)
+        )
+        if explicit and (not step.writes or step.checks or position == len(self._steps) - 1):
+            needs.update(self._unstated_causes(position))
+        return needs
+
+    def _unstated_causes(self, position: int) -> list[int]:
+        """The writes that a written step's expectations may rest on, though the model does not say so."""
+        step = self._steps[position]
+        if not step.checks and position < len(self._steps) - 1 and _expects_success(step):
+            return []
+        # With no resource of its own, a step may read a total to which any write adds.
+        reads_all = not self._is_identified(position) or self._resources[position] == {position}
+        writes = [
+            earlier
+            for earlier in range(position)
+            if self._steps[earlier].writes and (reads_all or self.tied(position, earlier))
+        ]
+        if not step.requires and not any(name in self._machine.model.initial for name in step.expects):
+            return writes
+        causes = [write for write in writes if not self._steps[write].requires and not self._steps[write].set]
+        for assertion in step.source.get("assert", []):
+            expected = assertion.get("expected", MISSING)
+            senders = [at for at in writes if _holds(self._steps[at].source.get("body", MISSING), expected)]
+            if expected is not MISSING:
+                causes += senders[-1:]
+            if is_number(expected):
+                causes += [write for write in writes if not self._steps[write].set]
+        return causes
+
+
+def _expects_success(step: Step) -> bool:
+    return bool(step.source.get("status", 200) < 300)
+
+
+def _holds(body: Any, value: Any) -> bool:
+    if same(body, value):
+        return True
+    items = body.values() if isinstance(body, dict) else body if isinstance(body, list) else ()
+    return any(_holds(item, value) for item in items)

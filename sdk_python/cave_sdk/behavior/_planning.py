@@ -1,0 +1,67 @@
+"""The first path through a model."""
+
+from dataclasses import dataclass
+
+from ._errors import ModelError
+from ._machine import Machine, Path
+from ._model import Model
+from ._random import Random
+
+
+@dataclass(frozen=True)
+class Plan:
+    path: Path
+    covered: tuple[str, ...]
+    stop_reason: str
+    """`step_budget`, `no_enabled_transition`, or `end_of_steps` for an explicit model."""
+
+
+def plan_path(model: Model, steps: int, seed: int) -> Plan:
+    """An explicit model's own path, else up to `steps` transitions, the less visited first."""
+    machine = Machine(model)
+    if model.explicit:
+        return plan_of(model, _written_path(machine), "end_of_steps")
+    random = Random(seed)
+    state = machine.start
+    visits = [0] * len(model.steps)
+    path: list[int] = []
+    while len(path) < steps:
+        enabled = machine.enabled(state)
+        if not enabled:
+            return plan_of(model, tuple(path), "no_enabled_transition")
+        index = least(enabled, [visits[index] for index in enabled], random)
+        visits[index] += 1
+        path.append(index)
+        state = machine.after(state, index)
+    return plan_of(model, tuple(path), "step_budget")
+
+
+def is_runnable(model: Model, path: Path) -> bool:
+    return Machine(model).runnable_length(path) == len(path)
+
+
+def plan_of(model: Model, path: Path, stop_reason: str) -> Plan:
+    return Plan(path, ids_among(model, set(path)), stop_reason)
+
+
+def ids_among(model: Model, indexes: set[int]) -> tuple[str, ...]:
+    """The ids, in the model's order."""
+    return tuple(step.id for index, step in enumerate(model.steps) if index in indexes)
+
+
+def least(choices: list[int], scores: list[int], random: Random) -> int:
+    lowest = min(scores)
+    tied = [choice for choice, score in zip(choices, scores, strict=True) if score == lowest]
+    return tied[random.below(len(tied))]
+
+
+def _written_path(machine: Machine) -> Path:
+    steps = machine.model.steps
+    path = tuple(range(len(steps)))
+    stuck = machine.runnable_length(path)
+    if stuck < len(path):
+        raise ModelError(
+            f"step {steps[stuck].id} cannot run: the steps before it do not meet its"
+            " preconditions or do not capture what it refers to"
+        )
+    return path
