@@ -1,0 +1,99 @@
+"""Strict JSON and YAML 1.2, read into the values that JavaScript would hold."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .._arguments import MAX_SAFE_INTEGER
+from ._errors import DescriptionError, ModelError
+from ._values import is_number
+
+MAX_DEPTH = 200
+_MAX_DOUBLE = 1.7976931348623157e308
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_JSON_OBJECT = re.compile(r"[ \t\r\n]*\{")
+_UP_TO_CONSTANT = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|[^"NI])*+')
+
+
+class NotDataError(ValueError):
+    """The message completes a sentence about the input, and quotes none of it."""
+
+
+def parse_document(data: bytes | str, what: str, *, yaml: bool) -> Any:
+    """`what` is a noun such as "model". Only a description may be YAML, so `yaml` also picks the error."""
+    try:
+        text = _text(data).removeprefix("\ufeff")
+        is_json = not yaml or _JSON_OBJECT.match(text)
+        return to_value(_parse_json(text) if is_json else _parse_yaml(text))
+    except NotDataError as error:
+        raise (DescriptionError if yaml else ModelError)(f"The {what} {error}.") from None
+
+
+def parse_reply(data: bytes, max_depth: int) -> Any:
+    return to_value(_parse_json(_text(data)), max_depth, lone_surrogates=True)
+
+
+def to_value(value: object, levels: int = MAX_DEPTH, lone_surrogates: bool = False) -> Any:
+    """A copy in which a whole number is an `int` below 2^53, and a `float` from there up."""
+    if isinstance(value, str):
+        if not (value.isascii() or lone_surrogates) and _SURROGATE.search(value):
+            raise NotDataError("holds text that is not well-formed Unicode")
+        return value
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, dict | list | tuple | Mapping):
+        if levels == 0:
+            raise NotDataError("is nested too deeply")
+        if isinstance(value, list | tuple):
+            return [to_value(item, levels - 1, lone_surrogates) for item in value]
+        return {
+            _key(key, lone_surrogates): to_value(item, levels - 1, lone_surrogates)
+            for key, item in value.items()
+        }
+    if not is_number(value) or not abs(value) <= _MAX_DOUBLE:
+        raise NotDataError("holds a value that JSON cannot represent")
+    return int(value) if abs(value) <= MAX_SAFE_INTEGER and value % 1 == 0 else float(value)
+
+
+def _key(key: object, lone_surrogates: bool) -> str:
+    """YAML reads an unquoted `200` as a number."""
+    name = to_value(key, 0, lone_surrogates)
+    return name if isinstance(name, str) else json.dumps(name)
+
+
+def _text(data: bytes | str) -> str:
+    if isinstance(data, str):
+        return data
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise NotDataError(f"is not UTF-8 at line {line}") from None
+
+
+def _parse_json(text: str) -> Any:
+    def refuse_constant(name: str) -> None:
+        before = _UP_TO_CONSTANT.match(text)
+        raise json.JSONDecodeError(name, text, before.end() if before else 0)
+
+    try:
+        return json.loads(text, parse_int=float, parse_constant=refuse_constant)
+    except json.JSONDecodeError as error:
+        raise NotDataError(f"is not valid JSON at line {error.lineno}, column {error.colno}") from None
+    except RecursionError:
+        raise NotDataError("is nested too deeply") from None
+
+
+def _parse_yaml(text: str) -> Any:
+    import yaml12
+
+    try:
+        documents = yaml12.parse_yaml(to_value(text), multi=True)
+    except ValueError as error:
+        place = re.search(r"line (\d+) column (\d+)$", str(error))
+        where = f" at line {place[1]}, column {place[2]}" if place else ""
+        raise NotDataError(f"is not valid YAML{where}") from None
+    if len(documents) > 1:
+        raise NotDataError("holds more than one YAML document")
+    return documents[0] if documents else None

@@ -1,0 +1,106 @@
+"""Checks values against rewritten schemas.
+
+The library only ever says yes or no. The place of a failure is found here, because jsonschema and Ajv
+report different ones.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any
+
+from ._patterns import matches
+from ._schemas import Schema, Schemas
+from ._values import is_number, same
+
+# Keywords that mean nothing without the one that they are listed under.
+_COMPANIONS = {"contains": ("minContains", "maxContains"), "if": ("then", "else")}
+_DESCENDING = ("target", "allOf", "properties", "patternProperties", "additionalProperties")
+_PASSED_OVER = ("at", "format", "prefixItems", "items", "then", "else", "minContains", "maxContains")
+
+
+class Validator:
+    def __init__(self, schemas: Schemas) -> None:
+        self.schemas = schemas
+
+    def accepts(self, schema: Schema, value: Any) -> bool:
+        return bool(self._library(schema).is_valid(value))
+
+    def locate(self, schema: Schema, value: Any) -> str | None:
+        """The location of the first keyword that `value` breaks, if it breaks any."""
+        if self.accepts(schema, value):
+            return None
+        at: str = schema["at"]
+        for keyword in sorted(schema.keys() - {*_DESCENDING, *_PASSED_OVER}, key=lambda k: (k != "type", k)):
+            alone = {key: schema[key] for key in (keyword, *_COMPANIONS.get(keyword, ())) if key in schema}
+            if not self.accepts(alone, value):
+                return at if keyword == "never" else f"{at}/{keyword}"
+        found = (self.locate(part, item) for part, item in self._parts(schema, value))
+        return next(filter(None, found), at)
+
+    def _parts(self, schema: Schema, value: Any) -> Iterator[tuple[Schema, Any]]:
+        if "target" in schema:
+            yield self.schemas.targets[schema["target"]], value
+        yield from ((part, value) for part in schema.get("allOf", ()))
+        if isinstance(value, dict):
+            yield from ((part, value[key]) for key in sorted(value) for part in member_schemas(schema, key))
+        if isinstance(value, list):
+            yield from ((part, item) for n, item in enumerate(value) for part in item_schemas(schema, n))
+
+    @functools.cached_property
+    def _library(self) -> Any:
+        import jsonschema  # type: ignore[import-untyped, unused-ignore]
+
+        def test(holds: Callable[[Any, Any], bool]) -> Any:
+            return lambda _, given, value, schema: (
+                () if holds(given, value) else (jsonschema.ValidationError(""),)
+            )
+
+        def target(validator: Any, at: str, value: Any, schema: Schema) -> Any:
+            return validator.descend(value, self.schemas.targets[at])
+
+        # One walk serves both keywords, and keeps `re` away from ECMAScript patterns.
+        def members(validator: Any, given: Any, value: Any, schema: Schema) -> Iterator[Any]:
+            for key in value if isinstance(value, dict) else ():
+                for part in member_schemas(schema, key):
+                    if part is given or any(part is p for p in given.values()):
+                        yield from validator.descend(value[key], part)
+
+        keywords = {name: test(holds) for name, holds in _KEYWORDS.items()}
+        keywords |= {"target": target, "patternProperties": members, "additionalProperties": members}
+        extend: Any = jsonschema.validators.extend
+        return extend(jsonschema.Draft202012Validator, keywords)
+
+
+def member_schemas(schema: Schema, key: str) -> list[Schema]:
+    """The schemas that apply to an object's member."""
+    found = [schema["properties"][key]] if key in schema.get("properties", ()) else []
+    found += [part for pattern, part in schema.get("patternProperties", {}).items() if matches(pattern, key)]
+    return found or ([schema["additionalProperties"]] if "additionalProperties" in schema else [])
+
+
+def item_schemas(schema: Schema, index: int) -> list[Schema]:
+    """The schemas that apply to a list's item."""
+    prefix: list[Schema] = schema.get("prefixItems", [])
+    return prefix[index : index + 1] or ([schema["items"]] if "items" in schema else [])
+
+
+def _identity(value: Any) -> object:
+    """Equal just when `same` says so, and hashable, so that a long list is not compared pair by pair."""
+    if isinstance(value, dict):
+        return frozenset((key, _identity(item)) for key, item in value.items())
+    return (list, *map(_identity, value)) if isinstance(value, list) else (isinstance(value, bool), value)
+
+
+_KEYWORDS: dict[str, Callable[[Any, Any], bool]] = {
+    "never": lambda given, value: False,
+    "const": same,
+    "enum": lambda given, value: any(same(option, value) for option in given),
+    "uniqueItems": lambda given, value: (
+        not (given and isinstance(value, list)) or len(set(map(_identity, value))) == len(value)
+    ),
+    "multipleOf": lambda given, value: (
+        not is_number(value) or Fraction(repr(value)) % Fraction(repr(given)) == 0
+    ),
+    "pattern": lambda given, value: not isinstance(value, str) or matches(given, value),
+}
