@@ -1,5 +1,7 @@
 """Sync and async clients for the Cave LLM gateway."""
 
+import typing
+
 from ._artifacts import Artifacts, AsyncArtifacts
 from ._assembly import Assembly, Slot
 from ._bedrock import BedrockRoute
@@ -67,3 +69,15 @@ __all__ = [
     "ToolSet",
     "Trace",
 ]
+
+if typing.TYPE_CHECKING:
+    from .behavior import BehaviorEngine as BehaviorEngine
+else:
+
+    def __getattr__(name):
+        """The engine loads on first use. It is not in `__all__`, so that `import *` leaves it alone."""
+        if name != "BehaviorEngine":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from .behavior import BehaviorEngine
+
+        return BehaviorEngine

@@ -1,0 +1,136 @@
+"""The engine's only contact with the service: HTTP, deadlines and the reset hook.
+
+Requests go to an httpx transport rather than an `httpx.Client`, which would use proxies, keep cookies and
+log each URL.
+"""
+
+import contextlib
+import contextvars
+import logging
+import threading
+import time
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+import httpx
+
+from ._operation import Request
+from ._options import Options
+from ._verdicts import Incomplete, Reply
+
+T = TypeVar("T")
+ResetHook = Callable[[float], bool]
+"""Takes its deadline, as a `time.monotonic()` value, and returns `True` once the service is reset."""
+
+_MAX_RESPONSE_BYTES = 1024 * 1024
+_HEADERS = {
+    "accept": "application/json, */*;q=0.5",
+    "accept-encoding": "identity",
+    "user-agent": "cave-behavior",
+}
+
+# httpcore's debug log quotes reply headers and malformed replies.
+_is_private = contextvars.ContextVar("is_private", default=False)
+for _name in ("httpcore.connection", "httpcore.http11"):
+    logging.getLogger(_name).addFilter(lambda _record: not _is_private.get())
+
+
+class Service:
+    """httpx times each read, not the call, and nothing interrupts a name look-up or a hook.
+
+    So all of a run's work is done on one thread, which the caller can leave behind.
+    """
+
+    def __init__(self, base: str, token: str, options: Options) -> None:
+        self._url = httpx.URL(base)
+        self._prefix = self._url.raw_path.rstrip(b"/")
+        self._credentials = {"authorization": f"Bearer {token}"} if token else {}
+        self._timeout = options.timeout_ms / 1000
+        self._end = time.monotonic() + options.total_timeout_ms / 1000
+        # Plain HTTP has no use for the certificates, which are slow to load.
+        self._http = httpx.HTTPTransport(verify=self._url.scheme == "https")
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._closed = False
+        run = contextvars.copy_context().run
+        threading.Thread(target=run, args=[self._work], name="cave-behavior", daemon=True).start()
+
+    def send(self, request: Request) -> Reply:
+        return self._in_time(lambda deadline: self._exchange(request, deadline), "timeout", "network_error")
+
+    def call(self, hook: ResetHook) -> bool:
+        return self._in_time(hook, "reset_timeout", "reset_failed") is True
+
+    def close(self) -> None:
+        self._closed = True
+        self._jobs.put(None)
+        self._http.close()
+
+    def _work(self) -> None:
+        while job := self._jobs.get():
+            job()
+
+    def _in_time(self, task: Callable[[float], T], late: str, broken: str) -> T:
+        now = time.monotonic()
+        if now >= self._end:
+            raise Incomplete("total_timeout")
+        deadline = min(now + self._timeout, self._end)
+        done: SimpleQueue[Any] = SimpleQueue()
+
+        def job() -> None:
+            try:
+                done.put(task(deadline))
+            except Incomplete as error:
+                done.put(error)
+            except BaseException:
+                # The cause is dropped: it may quote the peer, who may have echoed a secret.
+                done.put(Incomplete(broken))
+
+        self._jobs.put(job)
+        with contextlib.suppress(Empty):
+            result: T = done.get(timeout=deadline - now)
+            if time.monotonic() < deadline:
+                if isinstance(result, Incomplete):
+                    raise result
+                return result
+        raise Incomplete("total_timeout" if deadline == self._end else late)
+
+    def _exchange(self, request: Request, deadline: float) -> Reply:
+        def refuse_late_send(event: str, _info: object) -> None:
+            if event.endswith("send_request_headers.started") and self._is_over(deadline):
+                raise TimeoutError
+
+        headers = _HEADERS | {name.lower(): value for name, value in request.headers.items()}
+        outgoing = httpx.Request(
+            request.method,
+            self._url,
+            headers=headers | self._credentials,
+            content=request.body,
+            extensions={
+                "target": self._prefix + request.target.encode(),
+                "timeout": httpx.Timeout(self._timeout).as_dict(),
+                "trace": refuse_late_send,
+            },
+        )
+        private = _is_private.set(True)
+        try:
+            with contextlib.closing(self._http.handle_request(outgoing)) as response:
+                return self._read(response, deadline)
+        finally:
+            _is_private.reset(private)
+
+    def _read(self, response: httpx.Response, deadline: float) -> Reply:
+        body = bytearray()
+        for chunk in response.iter_raw():
+            body += chunk
+            if len(body) > _MAX_RESPONSE_BYTES:
+                raise Incomplete("response_too_large")
+            if self._is_over(deadline):
+                raise TimeoutError
+        if body and response.headers.get("content-encoding", "").lower() not in ("", "identity"):
+            raise Incomplete("response_encoded")
+        content_type = next(iter(response.headers.get_list("content-type")), None)
+        return Reply(response.status_code, content_type, bytes(body))
+
+    def _is_over(self, deadline: float) -> bool:
+        return self._closed or time.monotonic() >= deadline
