@@ -16,27 +16,8 @@ class Candidates:
         self._path = path
         self._last = len(path) - 1
         self._dependencies = Dependencies(machine, path)
-
-    def guesses(self) -> list[Kept]:
+        self.guesses = [self._around(positions) for positions in self._slices()]
         """The last two related steps, then the failing step's resource, then its family."""
-        steps = self._machine.model.steps
-        family = families(self._machine.model)
-        related = [at for at in range(self._last) if family[self._path[at]] == family[self._path[-1]]]
-        tied = [at for at in related if self._dependencies.tied(at, self._last)]
-        writes = [at for at in related if steps[self._path[at]].writes]
-        tied_writes = [at for at in writes if at in tied]
-        slices = [tied, related] if tied_writes else [related]
-        return [self.around(positions) for positions in [(tied_writes or writes)[-1:], *slices]]
-
-    def around(self, positions: list[int]) -> Kept:
-        """A short sequence with these positions, the failing step and their prerequisites."""
-        wanted = {*positions, self._last}
-        while True:
-            kept = self._shortest_through(wanted)
-            missing = {need for at in kept for need in self._dependencies.needs[at]}.difference(kept)
-            if not missing:
-                return kept
-            wanted |= missing
 
     def without(self, positions: set[int]) -> Kept | None:
         """What is left without these and all that rests on them, unless that takes the failing step."""
@@ -56,6 +37,25 @@ class Candidates:
                 return tuple(kept)
             gone.update(orphans)
         return None
+
+    def _slices(self) -> list[list[int]]:
+        steps = self._machine.model.steps
+        family = families(self._machine.model)
+        related = [at for at in range(self._last) if family[self._path[at]] == family[self._path[-1]]]
+        tied = [at for at in related if self._dependencies.tied(at, self._last)]
+        writes = [at for at in related if steps[self._path[at]].writes]
+        tied_writes = [at for at in writes if at in tied]
+        return [tied_writes[-1:], tied, related] if tied_writes else [writes[-1:], related]
+
+    def _around(self, positions: list[int]) -> Kept:
+        """A short sequence with these positions, the failing step and their prerequisites."""
+        wanted = {*positions, self._last}
+        while True:
+            kept = self._shortest_through(wanted)
+            missing = {need for at in kept for need in self._dependencies.needs[at]}.difference(kept)
+            if not missing:
+                return kept
+            wanted |= missing
 
     def _shortest_through(self, wanted: set[int]) -> Kept:
         best: dict[State, Kept] = {self._machine.start: ()}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ._machine import Machine, Path, share_collection
+from ._machine import Machine, Path, families, share_collection
 from ._model import Step
 from ._values import MISSING, is_number, same
 
@@ -13,11 +13,18 @@ class Dependencies:
     def __init__(self, machine: Machine, path: Path) -> None:
         self._machine = machine
         self._steps = [machine.model.steps[index] for index in path]
+        family = families(machine.model)
+        self._family = [family[index] for index in path]
         self._resources: list[set[int]] = []
         for position in range(len(path)):
             self._resources.append(self._resources_of(position))
         self.needs = [self._needs_of(position) for position in range(len(path))]
         """For each position, those that must stay as long as it does."""
+        if machine.model.explicit:
+            for position, step in enumerate(self._steps):
+                for name in machine.captured(step):
+                    if name in step.expects:
+                        self._keep_balance(self._provider(position, name), position)
 
     def tied(self, left: int, right: int) -> bool:
         """Whether two steps may touch the same resource."""
@@ -52,9 +59,9 @@ class Dependencies:
         needs.update(
             other
             for other, write in enumerate(self._steps)
-            if write.writes and not write.requires and not write.set and self.tied(position, other)
+            if _is_undeclared(write) and self.tied(position, other)
         )
-        if explicit and (not step.writes or step.checks or position == len(self._steps) - 1):
+        if explicit:
             needs.update(self._unstated_causes(position))
         return needs
 
@@ -72,7 +79,7 @@ class Dependencies:
         ]
         if not step.requires and not any(name in self._machine.model.initial for name in step.expects):
             return writes
-        causes = [write for write in writes if not self._steps[write].requires and not self._steps[write].set]
+        causes = [write for write in writes if _is_undeclared(self._steps[write])]
         for assertion in step.source.get("assert", []):
             expected = assertion.get("expected", MISSING)
             senders = [at for at in writes if _holds(self._steps[at].source.get("body", MISSING), expected)]
@@ -81,6 +88,27 @@ class Dependencies:
             if is_number(expected):
                 causes += [write for write in writes if not self._steps[write].set]
         return causes
+
+    def _keep_balance(self, baseline: int, check: int) -> None:
+        """Comparing with a value read earlier rests on the writes in between adding up as written."""
+        if self._steps[baseline].writes:
+            return
+        step = self._steps[check]
+        writes = [at for at in range(baseline, check) if self._steps[at].writes]
+        related = [at for at in writes if self._family[at] == self._family[check]]
+        if any(assertion["op"] != "eq" for assertion in step.source["assert"]):
+            self.needs[check].update(writes)
+        elif any(origin < baseline for at in related for origin in self._resources[at]):
+            self.needs[check].update(related)
+        for write in writes:
+            names = self._steps[write].set.keys()
+            if not names & step.requires.keys():
+                undoing = [at for at in writes if names & self._steps[at].set.keys() and self.tied(write, at)]
+                self.needs[write].update(undoing[-1:])
+
+
+def _is_undeclared(step: Step) -> bool:
+    return step.writes and not step.requires and not step.set
 
 
 def _expects_success(step: Step) -> bool:

@@ -1,15 +1,15 @@
 """The paths after the first, aimed at runs of transitions that have not been tried."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from ._machine import Machine, Path, families
-from ._model import Model
+from ._model import Model, Step
 from ._planning import Plan, least, plan_of, plan_path
 from ._random import Random, derive
 
-_RUN_WEIGHTS = (1, 2, 4, 8)
-"""How much it counts against a transition that it has followed the last 1, 2, 3 and 4 before."""
+_RUN_LENGTHS = (1, 2, 3, 4, 5, 6)
+_VIGILANCE = (0, 2, 4, 4)
+"""After how many writes in four a path looks. Looking shows damage early, but may also repair it."""
 
 
 def explore(model: Model, steps: int, seed: int, paths: int) -> Iterator[Plan]:
@@ -18,75 +18,78 @@ def explore(model: Model, steps: int, seed: int, paths: int) -> Iterator[Plan]:
     yield first
     if model.explicit:
         return
-    explorer = _Explorer(model, Random(derive(seed, "explore")))
-    explorer.remember(first.path)
+    explorer = _Explorer(model, Random(derive(seed, "explore")), first.path)
     seen = {first.path}
     for turn in range(1, paths):
-        plan = explorer.walk(steps, explorer.focus(turn))
+        plan = explorer.walk(steps, turn)
         if plan.path not in seen:
             seen.add(plan.path)
             yield plan
 
 
 class _Explorer:
-    def __init__(self, model: Model, random: Random) -> None:
+    def __init__(self, model: Model, random: Random, first: Path) -> None:
         self._steps = model.steps
         self._machine = Machine(model)
         self._family = families(model)
         self._random = random
-        self._tried: Counter[Path] = Counter()
+        self._tried: set[Path] = set()
+        self._recent: dict[int, Path] = {}
+        """Each family's latest writes, and its last step. Another family's steps do not break a run."""
+        for index in first:
+            self._take(index)
 
-    def focus(self, turn: int) -> set[int]:
-        """In turn: one family, everything, and each of those with some transitions left out.
+    def walk(self, steps: int, turn: int) -> Plan:
+        focus = self._focus(turn)
+        vigilance = _VIGILANCE[self._random.below(len(_VIGILANCE))]
+        self._recent.clear()
+        state = self._machine.start
+        path: list[int] = []
+        while len(path) < steps:
+            enabled = self._machine.enabled(state)
+            if not enabled:
+                return plan_of(self._machine.model, tuple(path), "no_enabled_transition")
+            choice = self._choose([index for index in enabled if index in focus] or enabled, vigilance)
+            index = self._check_first(path, enabled, choice)
+            self._take(index)
+            path.append(index)
+            state = self._machine.after(state, index)
+        return plan_of(self._machine.model, tuple(path), "step_budget")
 
-        Leaving transitions out lets the others repeat, and keeps one from undoing another's damage.
-        """
+    def _focus(self, turn: int) -> set[int]:
+        """Every other path keeps to one family. Some leave transitions out, so that the rest repeat."""
         chosen = list(range(len(self._steps)))
         if turn % 2:
             family = self._family[self._random.below(len(chosen))]
             chosen = [index for index in chosen if self._family[index] == family]
-        if turn % 4 in (3, 0):
-            chosen = [index for index in chosen if self._steps[index].checks or self._random.below(3)]
+        if turn % 5 == 0:
+            chosen = [index for index in chosen if _looks(self._steps[index]) or self._random.below(3)]
         return set(chosen)
 
-    def remember(self, path: Path) -> None:
-        for position, index in enumerate(path):
-            self._tried.update(self._runs(self._recent(path[:position]), index))
+    def _choose(self, choices: list[int], vigilance: int) -> int:
+        # Chance picks the family, or the one with the most untried runs would take every step.
+        family = self._family[choices[self._random.below(len(choices))]]
+        choices = [index for index in choices if self._family[index] == family]
+        if recent := self._recent.get(family):
+            if not self._steps[recent[-1]].writes:
+                if self._random.below(4):
+                    choices = [index for index in choices if index != recent[-1]] or choices
+            elif self._random.below(4) < vigilance:
+                looks = [index for index in choices if _looks(self._steps[index])]
+                choices = looks or choices
+        staleness = [sum(run in self._tried for run in self._runs(index)) for index in choices]
+        return least(choices, staleness, self._random)
 
-    def walk(self, steps: int, focus: set[int]) -> Plan:
-        model = self._machine.model
-        state = self._machine.start
-        path: Path = ()
-        while len(path) < steps:
-            enabled = self._machine.enabled(state)
-            if not enabled:
-                return plan_of(model, path, "no_enabled_transition")
-            choices = [index for index in enabled if index in focus] or enabled
-            recent = self._recent(path)
-            scores = [self._staleness(recent, index) for index in choices]
-            index = self._check_first(path, enabled, least(choices, scores, self._random))
-            self._tried.update(self._runs(recent, index))
-            path += (index,)
-            state = self._machine.after(state, index)
-        return plan_of(model, path, "step_budget")
+    def _runs(self, index: int) -> list[Path]:
+        before = self._recent.get(self._family[index], ())
+        return [(*before[-length:], index) for length in _RUN_LENGTHS]
 
-    def _recent(self, path: Path) -> dict[int, Path]:
-        """Each family's latest transitions: those of another family do not break a run."""
-        recent: dict[int, Path] = {}
-        for index in path:
-            family = self._family[index]
-            recent[family] = (*recent.get(family, ()), index)[-len(_RUN_WEIGHTS) :]
-        return recent
+    def _take(self, index: int) -> None:
+        self._tried.update(self._runs(index))
+        writes = [past for past in self._recent.get(self._family[index], ()) if self._steps[past].writes]
+        self._recent[self._family[index]] = (*writes, index)[-len(_RUN_LENGTHS) :]
 
-    def _runs(self, recent: dict[int, Path], index: int) -> list[Path]:
-        before = recent.get(self._family[index], ())
-        return [(*before[-length:], index) for length in range(1, len(_RUN_WEIGHTS) + 1)]
-
-    def _staleness(self, recent: dict[int, Path], index: int) -> int:
-        runs = self._runs(recent, index)
-        return sum(weight * self._tried[run] for weight, run in zip(_RUN_WEIGHTS, runs, strict=True))
-
-    def _check_first(self, path: Path, enabled: list[int], index: int) -> int:
+    def _check_first(self, path: list[int], enabled: list[int], index: int) -> int:
         """A new baseline would hide what the writes since the last one did, so compare with it first."""
         captures = self._steps[index].captures
         for check in enabled:
@@ -95,3 +98,7 @@ class _Explorer:
                 if next(latest, check) != check:
                     return check
         return index
+
+
+def _looks(step: Step) -> bool:
+    return not step.writes and (step.checks or bool(step.targets))

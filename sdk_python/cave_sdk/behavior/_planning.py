@@ -62,6 +62,6 @@ def _written_path(machine: Machine) -> Path:
     if stuck < len(path):
         raise ModelError(
             f"step {steps[stuck].id} cannot run: the steps before it do not meet its"
-            " preconditions or do not capture what it refers to"
+            " preconditions or do not capture what it refers to."
         )
     return path

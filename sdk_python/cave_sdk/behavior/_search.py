@@ -84,12 +84,11 @@ def _minimize(
 ) -> Generator[Path, Outcome, str]:
     if not settings.may_repeat:
         return "repeat_not_allowed"
-    found = finding.witness
-    outcome = yield from _rerun(finding, found)
+    outcome = yield from _rerun(finding, finding.witness)
     if not _reproduces(finding, outcome):
         return "interrupted" if outcome.kind == "incomplete" else "not_reproduced"
     finding.confirmed = True
-    shrinker = Shrinker(model, found, cleared)
+    shrinker = Shrinker(model, finding.witness, cleared)
     while (candidate := shrinker.propose()) and finding.shrink_attempts < settings.shrink_budget:
         finding.shrink_attempts += 1
         outcome = yield from _rerun(finding, candidate)

@@ -65,7 +65,7 @@ class Shrinker:
         return sorted(range(len(self.witness) - 1), key=lambda at: self._chances[at])
 
     def _guess(self) -> Kept | None:
-        guesses = self._candidates.guesses()
+        guesses = self._candidates.guesses
         return next((kept for kept in guesses if self._is_new(kept) and self._chance_to_fail(kept)), None)
 
     def _best_deletion(self) -> Kept | None:
