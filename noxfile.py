@@ -82,6 +82,22 @@ def examples(session: nox.Session) -> None:
 
 
 @nox.session
+def demo(session: nox.Session) -> None:
+    """The behavior engine against the healthy shop and each of its defects."""
+    install(session, "-e", "sdk_python")
+    session.run("python", "examples/shop/demo.py")
+
+
+@nox.session(default=False)
+def bench_shrinking(session: nox.Session) -> None:
+    """The behavior engine beside fast-check, on each defect of the shop."""
+    npm_install(session, "benchmarks/shrinking")
+    install(session, "-e", "sdk_python")
+    shop = {"PYTHONPATH": str(ROOT / "examples/shop")}
+    session.run("python", "benchmarks/shrinking/compare.py", *session.posargs, env=shop)
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """ruff, Biome, and the import rules between the harness's floors."""
     npm_install(session, ".")
