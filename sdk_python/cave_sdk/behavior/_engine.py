@@ -30,7 +30,7 @@ T = TypeVar("T")
 class BehaviorEngine:
     """Tests a service against state models. `spec` is its OpenAPI description: parsed, or JSON or YAML text.
 
-    An option that is `None` has its default.
+    A number that is `None` has its default.
     """
 
     def __init__(self, spec: object) -> None:
@@ -159,8 +159,8 @@ def _attempt(
     except Incomplete as error:
         outcome = Outcome("incomplete", len(results), None, error.reason, None)
     else:
-        kind = "passed" if failed is None else "failed"
-        outcome = Outcome(kind, len(results), failed.fingerprint if failed else None, None, failed)
+        fingerprint = failed.fingerprint if failed else None
+        outcome = Outcome("failed" if failed else "passed", len(results), fingerprint, None, failed)
     history.add(path, outcome, results)
     return outcome
 

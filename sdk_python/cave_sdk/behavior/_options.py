@@ -1,7 +1,7 @@
 """The options of `plan` and `run`, with their defaults and limits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from .. import _arguments as check
 from .._errors import InvalidArgumentError
@@ -35,12 +35,12 @@ class Options:
 
 
 def read_options(unknown: Mapping[str, object], **given: object) -> Options:
-    """`None` stands for the default."""
+    """`None` stands for the default of a number. A flag must be a boolean."""
     if unknown:
         raise InvalidArgumentError(f"{check.describe(min(unknown))} is not an option here.")
     values = {
         name: check.integer(value, name, *_RANGES[name]) if name in _RANGES else check.boolean(value, name)
-        for name in (field.name for field in fields(Options))
-        if (value := given.get(name)) is not None
+        for name, value in given.items()
+        if value is not None or name not in _RANGES
     }
     return Options(**values)  # type: ignore[arg-type]

@@ -51,6 +51,10 @@ def reply(status: int = 200, body: bytes = b'{"id":"SECRET-id"}', more: bytes = 
     return lambda: [head + more + b"\r\n" + body]
 
 
+def hang() -> Iterable[bytes]:
+    return []
+
+
 def trickle(start: bytes, drop: bytes) -> Answer:
     return lambda: chain([start], (time.sleep(0.02) or drop for _ in repeat(0)))
 
@@ -105,7 +109,7 @@ def test_a_run_uses_one_connection_and_no_proxy(service: Any, monkeypatch: pytes
 
 
 HOSTILE = {
-    "hangs": (lambda: [], "timeout"),
+    "hangs": (hang, "timeout"),
     "trickles headers": (trickle(OK + b"x: ", b"a"), "timeout"),
     "trickles a body": (trickle(OK + b"\r\n", b" "), "timeout"),
     "continues for ever": (trickle(b"HTTP/1.1 100 X\r\n\r\n", b"HTTP/1.1 100 X\r\n\r\n"), "timeout"),
@@ -137,7 +141,7 @@ def test_a_hostile_service_never_passes_or_leaks(service: Any, name: str, caplog
 
 
 def test_the_total_deadline_cuts_a_request_short(service: Any) -> None:
-    service.answers["/items"] = lambda: []
+    service.answers["/items"] = hang
     assert run(service, timeout_ms=10**9, total_timeout_ms=100)["stop_reason"] == "total_timeout"
 
 
@@ -251,7 +255,7 @@ def test_the_command(service: Any, tmp_path: Path) -> None:
         f"1 path, {json.loads(report.read_text())['reset_count']} resets, seed 42.\n",
     )
     assert json.loads(report.read_text()) == run(service)
-    service.answers["/items"] = lambda: []
+    service.answers["/items"] = hang
     assert command("--allow-write", "--timeout", "50")[0] == 3
     model.write_text('{\n"a": SECRET}')
     assert command() == (2, "Error: The model is not valid JSON at line 2, column 6.\n")

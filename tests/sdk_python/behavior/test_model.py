@@ -73,7 +73,10 @@ def test_a_wrong_model_is_refused(data: Any, message: str) -> None:
         ENGINE.plan(data)
 
 
-@pytest.mark.parametrize("options", [{"allow_write": 1}, {"allowWrite": True}, {"steps": 65}, {"seed": True}])
+@pytest.mark.parametrize(
+    "options",
+    [{"allow_write": 1}, {"allow_write": None}, {"allowWrite": True}, {"steps": 65}, {"seed": True}],
+)
 def test_a_wrong_option_is_refused(options: dict[str, Any]) -> None:
     with pytest.raises(InvalidArgumentError, match=next(iter(options))):
         ENGINE.plan(model(), **options)
