@@ -69,7 +69,9 @@ class Dependencies:
         """The writes that a written step's expectations may rest on, though the model does not say so."""
         step = self._steps[position]
         if not step.checks and position < len(self._steps) - 1 and _expects_success(step):
-            return []
+            # What an undeclared write does may depend on anything done to its resource before.
+            before = range(position if _is_undeclared(step) else 0)
+            return [at for at in before if self._steps[at].writes and self.tied(position, at)]
         # With no resource of its own, a step may read a total to which any write adds.
         reads_all = not self._is_identified(position) or self._resources[position] == {position}
         writes = [
@@ -102,8 +104,11 @@ class Dependencies:
             self.needs[check].update(related)
         for write in writes:
             names = self._steps[write].set.keys()
+            setters = [at for at in writes if names & self._steps[at].set.keys()]
+            if not self._steps[write].requires:
+                self.needs[write].update([at for at in setters if at < write][-1:])
             if not names & step.requires.keys():
-                undoing = [at for at in writes if names & self._steps[at].set.keys() and self.tied(write, at)]
+                undoing = [at for at in setters if self.tied(write, at)]
                 self.needs[write].update(undoing[-1:])
 
 

@@ -146,6 +146,12 @@ def test_a_baseline_keeps_the_writes_that_balance():
     assert run(model, find(model, "hold7").witness).kind == "passed"
 
 
+def test_a_write_with_no_preconditions_keeps_what_ended_the_one_before():
+    steps = spell(["baseline", "reserve", "pay", "cancel", "reserve", "cancel", "check"])
+    model = written(*steps[:4], strip(steps[4], "requires"), strip(steps[5], "requires"), steps[6])
+    assert find(model, "refund7").witness == tuple(range(7))
+
+
 @pytest.mark.parametrize("omitted", ["nothing", "some requires", "all requires", "requires and set"])
 def test_no_witness_of_random_written_steps_fails_on_the_healthy_shop(omitted):
     chance, found = random.Random(omitted), 0

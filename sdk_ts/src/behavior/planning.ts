@@ -1,0 +1,65 @@
+/** The first path through a model. */
+
+import { ModelError } from "./errors.js";
+import { item, Machine, type Path, range } from "./machine.js";
+import type { Model } from "./model.js";
+import { Random } from "./random.js";
+
+export interface Plan {
+  readonly path: Path;
+  readonly covered: readonly string[];
+  /** `step_budget`, `no_enabled_transition`, or `end_of_steps` for an explicit model. */
+  readonly stopReason: string;
+}
+
+/** An explicit model's own path, else up to `steps` transitions, the less visited first. */
+export function planPath(model: Model, steps: number, seed: number): Plan {
+  const machine = new Machine(model);
+  if (model.explicit) return planOf(model, writtenPath(machine), "end_of_steps");
+  const random = new Random(seed);
+  let state = machine.start;
+  const visits = model.steps.map(() => 0);
+  const path: number[] = [];
+  while (path.length < steps) {
+    const enabled = machine.enabled(state);
+    if (enabled.length === 0) return planOf(model, path, "no_enabled_transition");
+    const scores = enabled.map((index) => item(visits, index));
+    const index = least(enabled, scores, random);
+    visits[index] = item(visits, index) + 1;
+    path.push(index);
+    state = machine.after(state, index);
+  }
+  return planOf(model, path, "step_budget");
+}
+
+export function isRunnable(model: Model, path: Path): boolean {
+  return new Machine(model).runnableLength(path) === path.length;
+}
+
+export function planOf(model: Model, path: Path, stopReason: string): Plan {
+  return { path, covered: idsAmong(model, new Set(path)), stopReason };
+}
+
+/** The ids, in the model's order. */
+export function idsAmong(model: Model, indexes: ReadonlySet<number>): string[] {
+  return model.steps.filter((_, index) => indexes.has(index)).map((step) => step.id);
+}
+
+export function least(choices: readonly number[], scores: readonly number[], random: Random): number {
+  const lowest = Math.min(...scores);
+  const tied = choices.filter((_, index) => scores[index] === lowest);
+  return item(tied, random.below(tied.length));
+}
+
+function writtenPath(machine: Machine): Path {
+  const { steps } = machine.model;
+  const path = range(steps.length);
+  const stuck = steps[machine.runnableLength(path)];
+  if (stuck) {
+    throw new ModelError(
+      `step ${stuck.id} cannot run: the steps before it do not meet its` +
+        " preconditions or do not capture what it refers to.",
+    );
+  }
+  return path;
+}
