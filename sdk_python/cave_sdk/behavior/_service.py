@@ -43,13 +43,12 @@ class Service:
     """
 
     def __init__(self, base: str, token: str, options: Options) -> None:
-        self._url = httpx.URL(base)
-        self._prefix = self._url.raw_path.rstrip(b"/")
+        self._base = base
         self._credentials = {"authorization": f"Bearer {token}"} if token else {}
         self._timeout = options.timeout_ms / 1000
         self._end = time.monotonic() + options.total_timeout_ms / 1000
         # Plain HTTP has no use for the certificates, which are slow to load.
-        self._http = httpx.HTTPTransport(verify=self._url.scheme == "https")
+        self._http = httpx.HTTPTransport(verify=base.startswith("https:"))
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._closed = False
         run = contextvars.copy_context().run
@@ -103,11 +102,10 @@ class Service:
         headers = _HEADERS | {name.lower(): value for name, value in request.headers.items()}
         outgoing = httpx.Request(
             request.method,
-            self._url,
+            self._base + request.target,
             headers=headers | self._credentials,
             content=request.body,
             extensions={
-                "target": self._prefix + request.target.encode(),
                 "timeout": httpx.Timeout(self._timeout).as_dict(),
                 "trace": refuse_late_send,
             },
