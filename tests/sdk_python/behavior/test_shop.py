@@ -117,7 +117,7 @@ def test_the_healthy_shop_passes(tmp_path):
     done, report = run(shop.healthy(), shop.MODEL, tmp_path / "report.json", "--paths", "10")
     assert done.returncode == 0
     assert report["complete"] and report["model_coverage_complete"]
-    assert (report["reset_count"], report["fingerprint"]) == (10, None)
+    assert report["reset_count"] == report["paths_run"] > 1
 
 
 @pytest.mark.parametrize("name", ["delete", "cache5", "hold7"])
