@@ -23,6 +23,8 @@ def _is_plain(request: httpx.Request, headers: list[tuple[bytes, bytes]]) -> boo
         return False
     if not _TOKEN.fullmatch(request.method.encode()) or request.method in ("HEAD", "CONNECT"):
         return False
+    if request.extensions.keys() & {"target", "trace"}:
+        return False
     if not all(_TOKEN.fullmatch(name) and _VALUE.fullmatch(value) for name, value in headers):
         return False
     size = sum(map(len, request.stream))
