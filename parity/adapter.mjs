@@ -2,6 +2,7 @@
 //
 // An operation needs one only if it takes several steps, or words its input or result in its own way.
 
+import { BehaviorEngine } from "../sdk_ts/dist/behavior/index.js";
 import { Cave, CaveError, GatewayError, RetryLoopError } from "../sdk_ts/dist/index.js";
 
 const MODEL_ROUTES = [
@@ -14,7 +15,8 @@ const MODEL_ROUTES = [
   "vertex.raw",
 ];
 
-export const client = (config) => new Cave(camel(config));
+export const client = (config) =>
+  "spec" in config ? new BehaviorEngine(config.spec) : new Cave(camel(config));
 
 /** Respells one level of argument names. What lies below is the caller's data, except for a catalog's tools. */
 function camel(input) {

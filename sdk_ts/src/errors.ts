@@ -24,7 +24,7 @@ export class CaveError extends Error {
 
 /** An argument was refused. No request was sent. */
 export class InvalidArgumentError extends CaveError {
-  override readonly code = "cave_invalid_argument";
+  override readonly code: string = "cave_invalid_argument";
 }
 
 /** A request to `path` did not end in a usable reply. */

@@ -43,6 +43,10 @@ export function target(value: unknown, name: string): string {
 export function segment(value: unknown, name: string): string {
   const text = check.nonBlank(value, name);
   if (text === "." || text === "..") throw check.refusal(name, "usable as a path segment", text);
+  return percentEncoded(text);
+}
+
+export function percentEncoded(text: string): string {
   return encodeURIComponent(text).replace(
     /[!'()*]/g,
     (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,

@@ -22,3 +22,13 @@ test("the export list", () => {
 test("private modules cannot be imported", async () => {
   await assert.rejects(import("cave-sdk/dist/sender.js"), { code: "ERR_PACKAGE_PATH_NOT_EXPORTED" });
 });
+
+test("the engine's export list", async () => {
+  assert.deepEqual(Object.keys(await import("cave-sdk/behavior")), [
+    "BehaviorEngine",
+    "BehaviorInputError",
+    "DescriptionError",
+    "GrantError",
+    "ModelError",
+  ]);
+});

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import cave_sdk
+import cave_sdk.behavior
 
 ROOT = Path(__file__).parents[2]
 SYNC_CLASSES = [name.removeprefix("Async") for name in cave_sdk.__all__ if name.startswith("Async")]
@@ -40,3 +41,9 @@ def test_both_sdks_have_the_same_errors() -> None:
     errors = [getattr(cave_sdk, name) for name in cave_sdk.__all__ if name.endswith("Error")]
     declared = re.findall(r'class (\w+) extends \w+ \{\s+[\w :]+ = "(\w+)"', source)
     assert dict(declared) == {error.__name__: error.code for error in errors}
+
+
+def test_the_engine_has_the_same_exports_in_both_sdks() -> None:
+    source = (ROOT / "sdk_ts/src/behavior/index.ts").read_text(encoding="utf-8")
+    exported = ", ".join(re.findall(r"^export \{ (.*) \}", source, re.MULTILINE)).split(", ")
+    assert cave_sdk.behavior.__all__ == [name for name in exported if not name.startswith("type ")]

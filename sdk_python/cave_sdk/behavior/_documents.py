@@ -25,7 +25,7 @@ def parse_document(data: bytes | str, what: str, *, yaml: bool) -> Any:
     try:
         text = _text(data).removeprefix("\ufeff")
         is_json = not yaml or _JSON_OBJECT.match(text)
-        return to_value(_parse_json(text) if is_json else _parse_yaml(text))
+        return to_value(_parse_json(text)) if is_json else _parse_yaml(text)
     except NotDataError as error:
         raise (DescriptionError if yaml else ModelError)(f"The {what} {error}.") from None
 
@@ -96,4 +96,14 @@ def _parse_yaml(text: str) -> Any:
         raise NotDataError(f"is not valid YAML{where}") from None
     if len(documents) > 1:
         raise NotDataError("holds more than one YAML document")
-    return documents[0] if documents else None
+    value = to_value(documents[0] if documents else None)
+    if "<<" in text and _has_merge_key(value):
+        raise NotDataError("uses the merge key <<, which YAML 1.2 does not have. Use $ref or allOf")
+    return value
+
+
+def _has_merge_key(value: Any) -> bool:
+    """Read as a plain key, it would drop the merged constraints without a word."""
+    if isinstance(value, dict):
+        return "<<" in value or any(map(_has_merge_key, value.values()))
+    return isinstance(value, list) and any(map(_has_merge_key, value))

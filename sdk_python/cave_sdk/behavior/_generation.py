@@ -1,10 +1,10 @@
 """Values for required inputs. Each is a guess that the validator has accepted."""
 
 import math
-from decimal import Decimal
 from typing import Any
 
 from .._arguments import MAX_SAFE_INTEGER
+from ._decimals import common_multiple
 from ._documents import to_value
 from ._patterns import MAX_LENGTH, propose_text
 from ._random import Random
@@ -174,7 +174,7 @@ class _Generator:
         low = max([-math.inf, *_all(parts, "minimum"), *above])
         high = min([math.inf, *_all(parts, "maximum"), *below])
         steps = _all(parts, "multipleOf")
-        digits, exponent = _common_multiple([*steps, 1] if is_integer or not steps else steps)
+        digits, exponent = common_multiple([*steps, 1] if is_integer or not steps else steps)
         step = float(f"{digits}e{exponent}")
         if math.isinf(step):
             return 0
@@ -191,11 +191,3 @@ class _Generator:
 def _clamp(count: float) -> float:
     limit = MAX_SAFE_INTEGER - 99
     return max(-limit, min(count, limit))
-
-
-def _common_multiple(steps: list[float]) -> tuple[int, int]:
-    """The least common multiple of decimal numbers, as digits and a power of ten."""
-    decimals = [Decimal(repr(step)).as_tuple() for step in steps]
-    exponent = min(int(decimal.exponent) for decimal in decimals)
-    scaled = (int("".join(map(str, d.digits))) * 10 ** (int(d.exponent) - exponent) for d in decimals)
-    return math.lcm(*scaled), exponent

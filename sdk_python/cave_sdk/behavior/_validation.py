@@ -6,9 +6,9 @@ report different ones.
 
 import functools
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from typing import Any
 
+from ._decimals import is_multiple
 from ._patterns import matches
 from ._schemas import Schema, Schemas
 from ._values import is_number, same
@@ -99,8 +99,6 @@ _KEYWORDS: dict[str, Callable[[Any, Any], bool]] = {
     "uniqueItems": lambda given, value: (
         not (given and isinstance(value, list)) or len(set(map(_identity, value))) == len(value)
     ),
-    "multipleOf": lambda given, value: (
-        not is_number(value) or Fraction(repr(value)) % Fraction(repr(given)) == 0
-    ),
+    "multipleOf": lambda given, value: not is_number(value) or is_multiple(value, given),
     "pattern": lambda given, value: not isinstance(value, str) or matches(given, value),
 }

@@ -3,17 +3,11 @@
 import * as check from "../arguments.js";
 import { OPS, type Op, operandFault } from "./assertions.js";
 import { isReference, references, sortedNames } from "./binding.js";
+import type { Description } from "./description.js";
 import { ModelError } from "./errors.js";
 import { modelData } from "./model-data.js";
 import { isObject, isPointer, sortedEntries, type Value, type ValueObject } from "./values.js";
 
-type Description = {
-  operation(id: string): {
-    method: string;
-    path: string;
-    checkInputs(names: string[], hasBody: boolean, status: number | null, negative: boolean): void;
-  };
-};
 export const MAX_STEPS = 64;
 const MAX_STATE_VARIABLES = 32;
 const MAX_VARIABLES = 64;

@@ -1,0 +1,120 @@
+/**
+ * The engine's only contact with the service: HTTP, deadlines and the reset hook.
+ *
+ * Requests go through an agent of the run's own rather than `fetch`, whose global dispatcher may be a proxy
+ * or may trust any certificate.
+ */
+
+import http from "node:http";
+import https from "node:https";
+import type { Request } from "./operation.js";
+import type { Options } from "./options.js";
+import { Incomplete, type Reply } from "./verdicts.js";
+
+/** Returns true once the service is reset. The signal aborts at its deadline. */
+export type ResetHook = (signal: AbortSignal) => boolean | Promise<boolean>;
+
+const MAX_RESPONSE_BYTES = 1024 * 1024;
+// As in httpx.
+const MAX_HEADER_BYTES = 100 * 1024;
+const HEADERS = {
+  accept: "application/json, */*;q=0.5",
+  "accept-encoding": "identity",
+  "user-agent": "cave-behavior",
+};
+
+export class Service {
+  readonly #url: URL;
+  readonly #prefix: string;
+  readonly #credentials: Record<string, string>;
+  readonly #timeout: number;
+  readonly #end: number;
+  readonly #client: typeof http | typeof https;
+  readonly #agent: http.Agent;
+
+  constructor(base: string, token: string, options: Options) {
+    this.#url = new URL(base);
+    this.#prefix = this.#url.pathname.replace(/\/$/, "");
+    this.#credentials = token ? { authorization: `Bearer ${token}` } : {};
+    this.#timeout = options.timeoutMs;
+    this.#end = performance.now() + options.totalTimeoutMs;
+    this.#client = this.#url.protocol === "https:" ? https : http;
+    // Spelled out, because NODE_TLS_REJECT_UNAUTHORIZED would otherwise decide.
+    this.#agent = new this.#client.Agent({ keepAlive: true, rejectUnauthorized: true });
+  }
+
+  send(request: Request): Promise<Reply> {
+    return this.#inTime(() => this.#exchange(request), "timeout", "network_error");
+  }
+
+  async call(hook: ResetHook): Promise<boolean> {
+    const controller = new AbortController();
+    try {
+      return (await this.#inTime(() => hook(controller.signal), "reset_timeout", "reset_failed")) === true;
+    } catch (error) {
+      controller.abort();
+      throw error;
+    }
+  }
+
+  /** Also breaks off a request that was left behind. */
+  close(): void {
+    this.#agent.destroy();
+  }
+
+  async #inTime<T>(task: () => T | Promise<T>, late: string, broken: string): Promise<T> {
+    const now = performance.now();
+    if (now >= this.#end) throw new Incomplete("total_timeout");
+    const deadline = Math.min(now + this.#timeout, this.#end);
+    const reason = deadline === this.#end ? "total_timeout" : late;
+    let timer: NodeJS.Timeout | undefined;
+    const result = await new Promise<T | Incomplete>((resolve) => {
+      timer = setTimeout(() => resolve(new Incomplete(reason)), Math.ceil(deadline - now));
+      // The cause is dropped: it may quote the peer, who may have echoed a secret.
+      (async () => task())().then(resolve, (error) =>
+        resolve(error instanceof Incomplete ? error : new Incomplete(broken)),
+      );
+    });
+    clearTimeout(timer);
+    // A hook that blocks the event loop returns before the timer can fire.
+    if (performance.now() >= deadline) throw new Incomplete(reason);
+    if (result instanceof Incomplete) throw result;
+    return result;
+  }
+
+  async #exchange({ method, target, headers, body }: Request): Promise<Reply> {
+    const given = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]);
+    const framing = body === null ? {} : { "content-length": Buffer.byteLength(body) };
+    const options = {
+      method,
+      path: this.#prefix + target,
+      headers: { ...HEADERS, ...Object.fromEntries(given), ...this.#credentials, ...framing },
+      agent: this.#agent,
+      maxHeaderSize: MAX_HEADER_BYTES,
+    };
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      this.#client
+        .request(this.#url, options, resolve)
+        .on("error", reject)
+        .on("close", reject)
+        .end(body ?? undefined);
+    });
+    return read(response);
+  }
+}
+
+async function read(response: http.IncomingMessage): Promise<Reply> {
+  const { statusCode: status = 0, headers } = response;
+  if (status < 200) throw new Incomplete("network_error");
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response) {
+    size += chunk.length;
+    if (size > MAX_RESPONSE_BYTES) throw new Incomplete("response_too_large");
+    chunks.push(chunk);
+  }
+  if (size > 0 && !["", "identity"].includes(headers["content-encoding"]?.toLowerCase() ?? "")) {
+    throw new Incomplete("response_encoded");
+  }
+  return { status, contentType: headers["content-type"] ?? null, body: Buffer.concat(chunks) };
+}

@@ -1,0 +1,123 @@
+/**
+ * Checks values against rewritten schemas.
+ *
+ * The library only ever says yes or no. The place of a failure is found here, because jsonschema and Ajv
+ * report different ones.
+ */
+
+import { createRequire } from "node:module";
+import type { Ajv2020 } from "ajv/dist/2020.js";
+import { isMultiple } from "./decimals.js";
+import { matches } from "./patterns.js";
+import type { Schema, Schemas } from "./schemas.js";
+import { isObject, same, sortedEntries, type Value } from "./values.js";
+
+// Keywords that mean nothing without the one that they are listed under.
+const COMPANIONS: Record<string, string[]> = {
+  contains: ["minContains", "maxContains"],
+  if: ["then", "else"],
+};
+const DESCENDING = ["target", "allOf", "properties", "patternProperties", "additionalProperties"];
+const PASSED_OVER = ["at", "format", "prefixItems", "items", "then", "else", "minContains", "maxContains"];
+
+export class Validator {
+  #ajv: Ajv2020 | undefined;
+  readonly #alone = new WeakMap<Schema, [string, Schema][]>();
+
+  constructor(readonly schemas: Schemas) {}
+
+  accepts(schema: Schema, value: Value): boolean {
+    this.#ajv ??= this.#library();
+    return this.#ajv.compile(schema)(value);
+  }
+
+  /** The location of the first keyword that `value` breaks, if it breaks any. */
+  locate(schema: Schema, value: Value): string | null {
+    if (this.accepts(schema, value)) return null;
+    for (const [keyword, alone] of this.#keywords(schema)) {
+      if (!this.accepts(alone, value)) return keyword === "never" ? schema.at : `${schema.at}/${keyword}`;
+    }
+    for (const [part, item] of this.#parts(schema, value)) {
+      const location = this.locate(part, item);
+      if (location !== null) return location;
+    }
+    return schema.at;
+  }
+
+  /** A schema for each keyword by itself, kept because Ajv compiles each new object anew. */
+  #keywords(schema: Schema): [string, Schema][] {
+    const own = Object.keys(schema).filter((key) => !DESCENDING.includes(key) && !PASSED_OVER.includes(key));
+    const ordered = own.sort().sort((left, right) => Number(right === "type") - Number(left === "type"));
+    const found =
+      this.#alone.get(schema) ??
+      ordered.map((keyword): [string, Schema] => {
+        const kept = ["at", keyword, ...(COMPANIONS[keyword] ?? [])];
+        return [
+          keyword,
+          Object.fromEntries(Object.entries(schema).filter(([key]) => kept.includes(key))) as Schema,
+        ];
+      });
+    this.#alone.set(schema, found);
+    return found;
+  }
+
+  *#parts(schema: Schema, value: Value): Generator<[Schema, Value]> {
+    if (schema.target !== undefined) yield [this.schemas.at(schema.target), value];
+    for (const part of schema.allOf ?? []) yield [part, value];
+    for (const [key, item] of isObject(value) ? sortedEntries(value) : []) {
+      for (const part of memberSchemas(schema, key)) yield [part, item];
+    }
+    for (const [index, item] of Array.isArray(value) ? value.entries() : []) {
+      for (const part of itemSchemas(schema, index)) yield [part, item];
+    }
+  }
+
+  #library(): Ajv2020 {
+    const library = createRequire(import.meta.url)("ajv/dist/2020.js") as { Ajv2020: typeof Ajv2020 };
+    const ajv = new library.Ajv2020({
+      meta: false,
+      messages: false,
+      ownProperties: true,
+      strict: false,
+      validateFormats: false,
+      validateSchema: false,
+      code: { optimize: false },
+    });
+    const target = (at: string, value: Value) => this.accepts(this.schemas.at(at), value);
+    for (const [keyword, validate] of Object.entries({ ...KEYWORDS, target })) {
+      ajv.removeKeyword(keyword).addKeyword({ keyword, validate, errors: false });
+    }
+    return ajv;
+  }
+}
+
+/** The schemas that apply to an object's member. */
+export function memberSchemas(schema: Schema, key: string): Schema[] {
+  const { properties = {}, patternProperties = {}, additionalProperties } = schema;
+  const found = Object.hasOwn(properties, key) ? [properties[key] as Schema] : [];
+  for (const [pattern, part] of sortedEntries(patternProperties)) if (matches(pattern, key)) found.push(part);
+  return found.length === 0 && additionalProperties ? [additionalProperties] : found;
+}
+
+/** The schemas that apply to a list's item. */
+export function itemSchemas(schema: Schema, index: number): Schema[] {
+  const part = schema.prefixItems?.[index] ?? schema.items;
+  return part ? [part] : [];
+}
+
+/** Equal just when `same` says so, so that a long list is not compared pair by pair. */
+function identity(value: Value): string {
+  if (isObject(value))
+    return `{${sortedEntries(value).map(([key, item]) => `${JSON.stringify(key)}:${identity(item)}`)}}`;
+  return Array.isArray(value) ? `[${value.map(identity)}]` : JSON.stringify(value);
+}
+
+const KEYWORDS = {
+  never: () => false,
+  const: same,
+  enum: (given: Value[], value: Value) => given.some((option) => same(option, value)),
+  uniqueItems: (given: boolean, value: Value) =>
+    !(given && Array.isArray(value)) || new Set(value.map(identity)).size === value.length,
+  multipleOf: (given: number, value: Value) => typeof value !== "number" || isMultiple(value, given),
+  pattern: (given: string, value: Value) => typeof value !== "string" || matches(given, value),
+};
