@@ -9,6 +9,13 @@ import { isObject, type Value } from "./values.js";
 export const MAX_DEPTH = 200;
 const JSON_OBJECT = /^[ \t\r\n]*\{/;
 const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+// js-yaml's own core schema also reads `0b1` and `-0x1` as numbers, which YAML 1.2 does not.
+const SCALARS: [string, RegExp, (text: string) => unknown][] = [
+  ["null", /^(~|null|Null|NULL|)$/, () => null],
+  ["bool", /^(true|True|TRUE|false|False|FALSE)$/, (text) => /^t/i.test(text)],
+  ["int", /^([-+]?\d+|0o[0-7]+|0x[\da-fA-F]+)$/, Number],
+  ["float", /^([-+]?((\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?|\.(inf|Inf|INF))|\.(nan|NaN|NAN))$/, Number],
+];
 
 /** The message completes a sentence about the input, and quotes none of it. */
 export class NotDataError extends Error {}
@@ -88,7 +95,7 @@ function parseYaml(source: string): Value {
   const yaml = createRequire(import.meta.url)("js-yaml") as typeof Yaml;
   let documents: unknown[];
   try {
-    documents = yaml.loadAll(toValue(source) as string, null, { schema: yaml.CORE_SCHEMA });
+    documents = yaml.loadAll(toValue(source) as string, null, { schema: coreSchema(yaml) });
   } catch (error) {
     const mark = error instanceof yaml.YAMLException ? error.mark : undefined;
     throw new NotDataError(
@@ -107,4 +114,12 @@ function parseYaml(source: string): Value {
 function hasMergeKey(value: Value): boolean {
   if (isObject(value)) return Object.hasOwn(value, "<<") || Object.values(value).some(hasMergeKey);
   return Array.isArray(value) && value.some(hasMergeKey);
+}
+
+function coreSchema(yaml: typeof import("js-yaml")): import("js-yaml").Schema {
+  const implicit = SCALARS.map(([name, form, construct]) => {
+    const resolve = (text: string | null) => form.test(text ?? "");
+    return new yaml.Type(`tag:yaml.org,2002:${name}`, { kind: "scalar", resolve, construct });
+  });
+  return yaml.FAILSAFE_SCHEMA.extend({ implicit });
 }
