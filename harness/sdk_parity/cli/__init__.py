@@ -9,8 +9,10 @@ import click
 from ..model.errors import SetupError
 from .check import check
 from .console import complain
+from .fuzz import fuzz
 from .init import init
 from .record import record
+from .surface import surface
 
 
 class _Parity(click.Group):
@@ -26,7 +28,9 @@ class _Parity(click.Group):
 
 
 @click.group(
-    cls=_Parity, commands=[check, record, init], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Parity,
+    commands=[check, record, fuzz, surface, init],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="sdk-parity")
 def parity() -> None:

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn
 
@@ -21,12 +21,23 @@ _RUNNERS: dict[str, Literal["python", "node"]] = {
 }
 
 
+class Excuse(NamedTuple):
+    """An intended gap in the SDKs' methods."""
+
+    kind: str
+    """Its table under [surface]."""
+    glob: str
+    reason: str
+    where: str
+
+
 class Config(NamedTuple):
     path: Path
     fixtures: tuple[str, ...]
     min_operations: int
     opaque: tuple[str, ...]
     sdks: tuple[Sdk, ...]
+    excuses: tuple[Excuse, ...] = ()
 
     def select(self, names: Sequence[str]) -> tuple[Sdk, ...]:
         """The SDKs of these names, or all of them if none is named."""
@@ -59,7 +70,12 @@ _TOP_KEYS = {
         "a table for each SDK, such as [sdk.python]",
         lambda value: isinstance(value, dict) and all(isinstance(item, dict) for item in value.values()),
     ),
+    "surface": _Kind("a table, such as [surface.uneven]", lambda value: isinstance(value, dict)),
 }
+_SURFACE_KEYS = dict.fromkeys(
+    ("uneven", "unreached"),
+    _Kind("a table of methods, each with a reason", lambda value: isinstance(value, dict)),
+)
 _SDK_KEYS = {
     "adapter": _Kind("a file name", lambda value: _is_strings([value])),
     "command": _COMMAND,
@@ -116,7 +132,19 @@ class _Reader:
             min_operations=table.get("min_operations", 1),
             opaque=tuple(table.get("opaque", ())),
             sdks=tuple(self._sdk(name, settings) for name, settings in table["sdk"].items()),
+            excuses=tuple(self._excuses(table.get("surface", {}))),
         )
+
+    def _excuses(self, table: dict[str, Any]) -> Iterator[Excuse]:
+        self._check(table, _SURFACE_KEYS, ("surface",))
+        for kind, reasons in table.items():
+            for glob, reason in reasons.items():
+                place = ("surface", kind, glob)
+                if isinstance(reason, dict):
+                    self._fail(place, f'a path with dots needs quotes, as in "{glob}.list" = "the reason".')
+                if not isinstance(reason, str) or not reason.strip():
+                    self._fail(place, f'"{glob}" needs a reason, as a string.')
+                yield Excuse(kind, glob, reason, f"{shown(self._path)}:{line_of(self._text, place)}")
 
     def _sdk(self, name: str, table: dict[str, Any]) -> Sdk:
         place = ("sdk", name)

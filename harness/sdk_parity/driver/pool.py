@@ -85,6 +85,11 @@ class Pool:
                 {lane.sdk.name: job.observation() for lane, job in zip(self._lanes, jobs, strict=True)},
             )
 
+    @property
+    def handlers(self) -> dict[str, frozenset[str]]:
+        """The names of each SDK's handlers, once it has run a case."""
+        return {lane.sdk.name: lane.handlers for lane in self._lanes}
+
     def late_requests(self) -> list[LateRequest]:
         """Takes the requests that came after their case was over."""
         self._pump(hurry=True)

@@ -7,7 +7,7 @@ from typing import Any
 from ..model import jsontext, urls
 from ..model.case import Case
 from ..model.names import camel, fold
-from ..model.observation import Observation, Problem, Raised, Request
+from ..model.observation import MethodCall, Observation, Problem, Raised, Request, Surface
 from ..model.values import ABSENT, NATIVES, native, written
 from .replies import mock_script
 
@@ -60,6 +60,8 @@ def run_message(number: int, case: Case, *, camel_input: bool, mocked: bool) -> 
     message: dict[str, Any] = {"type": "run", "id": number, "call": case.call}
     if case.clock_ms:
         message["clock_ms"] = case.clock_ms
+    if case.surface:
+        message["surface"] = True
     if case.drain:
         message["drain"] = True
     if any(reply.chunks for reply in case.replies):
@@ -98,6 +100,13 @@ def observation(message: dict[str, Any], output: str) -> Observation:
         error=error and _raised(error),
         problem=problem and Problem(problem["kind"], problem["message"]),
         output=output,
+        surface=_surface(message["surface"]) if "surface" in message else None,
+    )
+
+
+def _surface(surface: dict[str, Any]) -> Surface:
+    return Surface(
+        surface.get("client"), surface["methods"], [MethodCall(**each) for each in surface["calls"]]
     )
 
 

@@ -86,6 +86,8 @@ class Case(NamedTuple):
     service: Service | None = None
     clock_ms: int = 0
     """How far ahead the SDK's wall clock starts. A rerun sets it, to bring out what reads the time."""
+    surface: bool = False
+    """Asks for the client's methods, and those that the case calls, in place of the result."""
 
     @property
     def line(self) -> int:

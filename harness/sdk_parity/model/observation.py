@@ -36,6 +36,21 @@ class Problem(NamedTuple):
     message: str
 
 
+class MethodCall(NamedTuple):
+    path: str
+    optional: Sequence[str] = ()
+    """The method's optional parameters, where the language can tell."""
+    passed: Sequence[str] = ()
+
+
+class Surface(NamedTuple):
+    client: str | None
+    """The name of the client's class, or None if the case built no client."""
+    methods: Sequence[str]
+    """Dotted paths. Those that an earlier case with this config listed may be left out."""
+    calls: Sequence[MethodCall]
+
+
 class Observation(NamedTuple):
     requests: list[Request]
     waits_ms: list[float] | None = None
@@ -46,3 +61,4 @@ class Observation(NamedTuple):
     output: str = ""
     served: Sequence[bytes] = ()
     """The bodies that a service answered with."""
+    surface: Surface | None = None

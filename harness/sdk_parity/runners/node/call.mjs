@@ -52,13 +52,14 @@ async function reading(step) {
 /**
  * @param {import("./adapter.mjs").Adapter} adapter
  * @param {import("./run.mjs").Message} message
+ * @param {(client: unknown) => unknown} [track] Gives a stand-in for the client. Nothing then judges the result.
  * @returns {Promise<Record<string, unknown>>}
  */
-export async function perform(adapter, message) {
+export async function perform(adapter, message, track) {
   const encoder = new Encoder();
   const encode = (/** @type {unknown} */ value) =>
     reading(async () => {
-      const encoded = encoder.encode(value);
+      const encoded = track ? null : encoder.encode(value);
       if (encoder.reading.length > 0) await Promise.all(encoder.reading.splice(0));
       return { encoded };
     });
@@ -67,7 +68,7 @@ export async function perform(adapter, message) {
   try {
     let client = adapter.client(decode(message.config));
     if (client instanceof Promise) client = await client;
-    let value = invoke(adapter, message, client);
+    let value = invoke(adapter, message, track ? track(client) : client);
     // Some SDKs put the iterator on the promise, and not on the page that it resolves to.
     if (message.drain && isIterable(value)) value.catch?.(() => {});
     else value = await value;

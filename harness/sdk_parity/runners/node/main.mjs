@@ -43,10 +43,11 @@ releaseHandles();
 
 for (;;) {
   const message = await receive();
+  const call = message.surface ? (await import("./surface.mjs")).performTracked : perform;
   const run = new Run(message.id, message.mock, message.paced);
   run.skipped = message.clock_ms ?? 0;
   Run.active = run;
-  const outcome = await withVirtualTime(owner.run(run, perform, adapter, message));
+  const outcome = await withVirtualTime(owner.run(run, call, adapter, message));
   await drain(run);
   await send({
     type: "observed",

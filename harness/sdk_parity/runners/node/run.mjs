@@ -11,6 +11,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
  * @property {unknown[]} args
  * @property {unknown} [input]
  * @property {boolean} [drain]
+ * @property {boolean} [surface]
  * @property {number} [clock_ms]
  * @property {boolean} [paced]
  * @property {Reply[]} [mock]

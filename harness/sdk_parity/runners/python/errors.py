@@ -9,8 +9,8 @@ from typing import Any
 from .results import Encoder, is_http_response, public_fields
 from .run import Failure
 
-_LIBRARIES = {"httpx", "httpx2", "httpcore", "httpcore2", "h11", "requests", "urllib3", "aiohttp", "anyio"}
-_LIBRARIES |= {"pydantic", "pydantic_core", *sys.stdlib_module_names}
+LIBRARIES = {"httpx", "httpx2", "httpcore", "httpcore2", "h11", "requests", "urllib3", "aiohttp", "anyio"}
+LIBRARIES |= {"pydantic", "pydantic_core", *sys.stdlib_module_names}
 _FIELD_SIZE = 1024 * 1024
 
 
@@ -22,7 +22,7 @@ def describe(error: BaseException) -> dict[str, Any]:
         "types": [base.__name__ for base in kind.__mro__[:-1]],
         "message": str(error),
         "fields": _fields(error),
-        "own": kind.__module__.partition(".")[0] not in _LIBRARIES,
+        "own": kind.__module__.partition(".")[0] not in LIBRARIES,
         "refused": kind is TypeError and (not outside or _reads_like_a_signature(str(error))),
         "where": f"{os.path.basename(outside[-1][0])}:{outside[-1][1]}" if outside else "",
     }

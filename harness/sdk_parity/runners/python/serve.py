@@ -58,10 +58,18 @@ def _observe(adapter: Adapter, message: dict[str, Any]) -> dict[str, Any]:
     run = Run.active = Run(message["id"], message.get("mock", []))
     run.skipped = message.get("clock_ms", 0) / 1000
     OWNER.set(run)
-    outcome = Call(adapter, message).outcome()
+    outcome = _call(adapter, message).outcome()
     pending.drain(run, Call.loop)
     seen = {"type": "observed", "id": run.number, "mocked": run.mocked, "waits_ms": run.waits_ms()}
     return seen | outcome | {"printed": _printed()}
+
+
+def _call(adapter: Adapter, message: dict[str, Any]) -> Call:
+    if not message.get("surface"):
+        return Call(adapter, message)
+    from .surface import TrackedCall
+
+    return TrackedCall(adapter, message)
 
 
 def _printed() -> int:

@@ -1,0 +1,40 @@
+"""`parity surface`"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from . import options
+from .console import clear_report, say, write_json
+
+
+@click.command()
+@options.config
+@options.fixtures
+@options.sdks
+@options.timeout
+@options.json
+def surface(
+    config: Path | None,
+    fixtures: tuple[Path, ...],
+    sdks: tuple[str, ...],
+    timeout: float,
+    json_file: Path | None,
+) -> None:
+    """Find public methods that an SDK lacks, or that no operation reaches."""
+    from ..gate import open_gate
+
+    clear_report(json_file)
+    with open_gate(config, fixtures=fixtures, sdks=sdks, timeout=timeout) as gate:
+        from ..surface.survey import survey
+
+        gate.contract.require(gate.config)
+        result = survey(gate)
+
+    from ..reports.surface import surface_json, surface_report
+
+    say(surface_report(result))
+    if json_file:
+        write_json(json_file, surface_json(result))
+    sys.exit(0 if result.ok else 1)

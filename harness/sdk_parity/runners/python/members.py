@@ -1,0 +1,124 @@
+"""Tells methods, resources and handles from data, and lists the methods under an object."""
+
+import enum
+import functools
+import inspect
+import re
+import types
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import Any, NamedTuple
+
+from .errors import LIBRARIES
+from .run import Failure
+
+OBJECTS = 50_000
+
+_CONVERSION = re.compile(r"(to|from|as)_?(dict|json|str|string)|dict|json")
+_FOREIGN = {*LIBRARIES, "typing_extensions", __package__}
+_DATA = (BaseException, Mapping, Sequence, Set, Iterator, enum.Enum, int, float)
+
+
+def _is_library(module: object) -> bool:
+    return isinstance(module, str) and module.partition(".")[0] in _FOREIGN
+
+
+def _class_of(value: Any) -> type:
+    return value if isinstance(value, type) else type(value)
+
+
+@functools.cache
+def _inherited(kind: type) -> frozenset[str]:
+    """The names that a class has from the language or a library alone."""
+    own = {name for base in kind.__mro__ if not _is_library(base.__module__) for name in vars(base)}
+    return frozenset(dir(kind)) - own
+
+
+def is_public(holder: Any, name: str) -> bool:
+    return not name.startswith("_") and name not in _inherited(_class_of(holder))
+
+
+def _names(holder: Any) -> list[str]:
+    return [name for name in dir(holder) if is_public(holder, name)]
+
+
+def is_method(holder: Any, name: str, value: Any) -> bool:
+    if not callable(value) or isinstance(value, type):
+        return False
+    if inspect.isroutine(value) and hasattr(_class_of(holder), name):
+        return True
+    function = value.func if isinstance(value, functools.partial) else value
+    return not _is_library(getattr(function, "__module__", None) or "builtins")
+
+
+def is_resource(holder: Any, value: Any) -> bool:
+    if isinstance(value, types.ModuleType):
+        inside = not isinstance(holder, types.ModuleType) or value.__name__.startswith(f"{holder.__name__}.")
+        return inside and not _is_library(value.__name__)
+    kind = _class_of(value)
+    if issubclass(kind, _DATA) or hasattr(kind, "__fields_set__"):
+        return False
+    return kind is types.SimpleNamespace or not _is_library(kind.__module__)
+
+
+def is_handle(value: Any) -> bool:
+    """What can be iterated or indexed is a stream, a page or a record."""
+    protocols = ("__iter__", "__aiter__", "__getitem__")
+    return is_resource(None, value) and not any(hasattr(type(value), name) for name in protocols)
+
+
+class Place(NamedTuple):
+    """An object, and the way to it from the client."""
+
+    value: Any
+    path: tuple[str, ...] = ()
+    parent: "Place | None" = None
+
+    def child(self, value: Any, path: tuple[str, ...]) -> "Place":
+        """A way back to an object above, or to a copy of it, keeps that object's path."""
+        above: Place | None = self
+        while above is not None:
+            if above.value is value or _is_copy(above.value, value):
+                return above._replace(value=value)
+            above = above.parent
+        return Place(value, path, self)
+
+    def offers(self, name: str, value: Any) -> bool:
+        """Whether that member is a method. Below the client, one that only converts data is not."""
+        return is_method(self.value, name, value) and not (self.path and _CONVERSION.fullmatch(name))
+
+
+def _is_copy(one: Any, other: Any) -> bool:
+    if type(one) is not type(other) or isinstance(one, type | types.ModuleType):
+        return False
+    return _names(one) == _names(other)
+
+
+def _members(holder: Any) -> Iterator[tuple[str, Any]]:
+    for name in _names(holder):
+        try:
+            value = getattr(holder, name)
+        except Exception:
+            continue  # A property with nothing to give.
+        if inspect.iscoroutine(value):
+            value.close()
+        yield name, value
+
+
+def list_methods(root: Place) -> Iterator[str]:
+    """A path may cross once to a resource that has a shorter one, so that a web of them stays small."""
+    queue = deque([(root, 0)])
+    nearest: dict[int, Place] = {}
+    for _ in range(OBJECTS):
+        if not queue:
+            return
+        place, crossings = queue.popleft()
+        for name, value in _members(place.value):
+            path = (*place.path, name)
+            if place.offers(name, value):
+                yield ".".join(path)
+            if is_resource(place.value, value) and (child := place.child(value, path)).path == path:
+                crossed = crossings + (len(nearest.setdefault(id(value), child).path) < len(path))
+                if crossed <= 1 or len(nearest[id(value)].path) > len(nearest[id(place.value)].path):
+                    queue.append((child, crossed))
+    raise Failure("limit", f"the client has more than the limit of {OBJECTS} resources")

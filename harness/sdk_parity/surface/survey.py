@@ -1,0 +1,93 @@
+"""Finds the gaps in the SDKs' methods, and holds them against those that `parity.toml` intends."""
+
+import fnmatch
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ..contract.config import Excuse
+from ..gate import Gate
+from .inventory import Broken, Client, folded, take_inventory
+
+
+class Gap(NamedTuple):
+    kind: Literal["uneven", "unreached"]
+    client: str
+    path: str
+    present: tuple[str, ...]
+    """The SDKs that have the method."""
+    wanting: tuple[str, ...]
+    """The SDKs that lack it, or in which no case reaches it."""
+    excuses: tuple[Excuse, ...] = ()
+
+
+class Survey(NamedTuple):
+    sdks: tuple[str, ...]
+    clients: int
+    methods: int
+    gaps: list[Gap]
+    accepted: list[Gap]
+    stale: list[Excuse]
+    broken: list[Broken]
+    unused_handlers: dict[str, list[str]]
+    unpassed: dict[str, list[str]]
+    """By method: the optional parameters that no case passes."""
+
+    @property
+    def ok(self) -> bool:
+        return not (self.gaps or self.stale or self.broken)
+
+
+def survey(gate: Gate) -> Survey:
+    gate.require_two_sdks("`parity surface`")
+    cases = gate.contract.cases
+    clients, broken = take_inventory(gate, cases)
+    excuses = gate.config.excuses
+    found = [gap for client in clients for gap in _gaps(client, excuses)]
+    used = {excuse for gap in found for excuse in gap.excuses}
+    # A gap may lie in an SDK that was left out, or behind a case that did not finish.
+    whole = len(gate.sdks) == len(gate.config.sdks) and not broken
+    calls = {case.call for case in cases}
+    return Survey(
+        sdks=tuple(sdk.name for sdk in gate.sdks),
+        clients=len(clients),
+        methods=sum(len(set().union(*client.methods.values())) for client in clients),
+        gaps=[gap for gap in found if not gap.excuses],
+        accepted=[gap for gap in found if gap.excuses],
+        stale=[excuse for excuse in excuses if whole and excuse not in used],
+        broken=broken,
+        unused_handlers={sdk: sorted(names - calls) for sdk, names in gate.pool.handlers.items()},
+        unpassed=_unpassed(clients),
+    )
+
+
+def _gaps(client: Client, excuses: Sequence[Excuse]) -> Iterator[Gap]:
+    for key in sorted(set().union(*client.methods.values())):
+        having = {sdk: methods[key] for sdk, methods in client.methods.items() if key in methods}
+        # `list_urls` says where the words part, and `listURLs` may not.
+        path = max((method.path for method in having.values()), key=len)
+        lacking = tuple(sdk for sdk in client.methods if sdk not in having)
+        idle = tuple(sdk for sdk, method in having.items() if not method.reached)
+        if lacking:
+            matching = _matching(excuses, "uneven", key)
+            yield Gap("uneven", client.name, path, tuple(having), lacking, matching)
+            if matching:
+                continue  # A case runs in every SDK, so none can be asked to call it.
+        if idle:
+            yield Gap(
+                "unreached", client.name, path, tuple(having), idle, _matching(excuses, "unreached", key)
+            )
+
+
+def _matching(excuses: Sequence[Excuse], kind: str, key: str) -> tuple[Excuse, ...]:
+    return tuple(
+        each for each in excuses if each.kind == kind and fnmatch.fnmatchcase(key, folded(each.glob))
+    )
+
+
+def _unpassed(clients: Sequence[Client]) -> dict[str, list[str]]:
+    found: dict[str, set[str]] = {}
+    for client in clients:
+        for methods in client.methods.values():
+            for method in methods.values():
+                found.setdefault(method.path, set()).update(method.optional - method.passed)
+    return {path: sorted(names) for path, names in sorted(found.items()) if names}
