@@ -120,6 +120,7 @@ export class Tracker {
    * @param {any} promise
    */
   #promised(place, path, promise) {
+    /** @type {() => any} */
     const followed = () => Promise.resolve(promise).then((value) => this.#follow(place, path, value));
     return standIn(promise, {
       get: (_, key) =>

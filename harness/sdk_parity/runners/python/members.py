@@ -39,7 +39,20 @@ def is_public(holder: Any, name: str) -> bool:
 
 
 def _names(holder: Any) -> list[str]:
-    return [name for name in dir(holder) if is_public(holder, name)]
+    return sorted(name for name in {*dir(holder), *_lazy_names(holder)} if is_public(holder, name))
+
+
+def _lazy_names(holder: Any) -> Iterator[str]:
+    """Names that `__getattr__` may answer to: annotations, and the entries of the tables that it reads."""
+    hook = getattr(holder if isinstance(holder, types.ModuleType) else type(holder), "__getattr__", None)
+    if not isinstance(hook, types.FunctionType) or _is_library(hook.__module__):
+        return
+    tables = [getattr(base, "__annotations__", None) for base in type(holder).__mro__]
+    for name in hook.__code__.co_names:
+        tables += [hook.__globals__.get(name), inspect.getattr_static(holder, name, None)]
+    for table in tables:
+        if isinstance(table, dict | set | frozenset | list | tuple):
+            yield from (name for name in table if isinstance(name, str) and name.isidentifier())
 
 
 def is_method(holder: Any, name: str, value: Any) -> bool:
@@ -62,9 +75,27 @@ def is_resource(holder: Any, value: Any) -> bool:
 
 
 def is_handle(value: Any) -> bool:
-    """What can be iterated or indexed is a stream, a page or a record."""
-    protocols = ("__iter__", "__aiter__", "__getitem__")
-    return is_resource(None, value) and not any(hasattr(type(value), name) for name in protocols)
+    """What can be iterated or indexed is a stream, a download, a page or a record."""
+    protocols = ("__iter__", "__aiter__", "__getitem__", "iter_bytes")
+    if not is_resource(None, value) or any(hasattr(type(value), name) for name in protocols):
+        return False
+    return _has_methods(value, set())
+
+
+def _has_methods(holder: Any, seen: set[int]) -> bool:
+    """Reads no property, since the case is still running. One that is there may give a resource."""
+    seen.add(id(holder))
+    for name in _names(holder):
+        member = inspect.getattr_static(holder, name, None)
+        if isinstance(member, types.MemberDescriptorType):
+            member = getattr(holder, name, None)
+        if isinstance(member, property | functools.cached_property):
+            return True
+        if is_method(holder, name, member) and not _CONVERSION.fullmatch(name):
+            return True
+        if id(member) not in seen and is_resource(holder, member) and _has_methods(member, seen):
+            return True
+    return callable(holder) or hasattr(type(holder), "__getattr__")
 
 
 class Place(NamedTuple):

@@ -99,6 +99,10 @@ def _proxy_class(kind: type) -> Any:
     special = {f"__{name}__": _forward(f"__{name}__") for name in _FORWARDED} | _FOLLOWED
     present = {name for base in kind.__mro__ for name, member in vars(base).items() if member is not None}
     members = {name: method for name, method in special.items() if name in present}
+    # `dataclasses.asdict` and `attrs.asdict` look on the class too.
+    members |= {
+        name: getattr(kind, name) for name in ("__dataclass_fields__", "__attrs_attrs__") if name in present
+    }
     return type(kind.__name__, (_Proxy,), {**members, "__module__": kind.__module__})
 
 
@@ -193,4 +197,4 @@ class Tracker:
         return self._callbacks.setdefault(value, functools.wraps(value)(wrapper))
 
     def _proxy(self, value: Any, place: Place, path: tuple[str, ...], method: bool = False) -> Any:
-        return _proxy_class(type(value))(_State(self, value, place, path, method))
+        return _proxy_class(type(value))(_State(self, value, place, path, method))  # type: ignore[arg-type]
