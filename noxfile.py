@@ -55,10 +55,13 @@ def build_typescript(session: nox.Session) -> None:
 
 @nox.session
 def parity(session: nox.Session) -> None:
-    """The release gate: both SDKs against the contract."""
+    """The release gate: the contract, the surfaces and the sweep. With arguments, `parity check` alone."""
     require_node(session)
     install(session, *PACKAGES)
     session.run("parity", "check", *session.posargs)
+    if not session.posargs:
+        session.run("parity", "surface")
+        session.run("parity", "fuzz")
 
 
 @nox.session

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from .contract.fixtures import Contract
     from .judge.secrets import Masker, Secrets
 
+CLOCK_STEP_MS = 90_061_001
+"""A day, an hour, a minute, a second and a millisecond: a rerun this far ahead changes any clock reading."""
+
 
 class Gate:
     """A loaded contract and its running SDKs."""
@@ -56,11 +59,11 @@ class Gate:
         self._charge_late_requests(results)
         return CheckResult(tuple(sdk.name for sdk in self.sdks), list(results.values()))
 
-    def masker(self, case: Case, *runs: Mapping[str, Observation]) -> "Masker":
-        """Masks every secret that any SDK let out in this case."""
+    def masker(self, case: Case, *runs: Mapping[str, Observation], fakes: object = None) -> "Masker":
+        """Masks every secret that an SDK let out in this case. `fakes` are values that we made up."""
         from .judge.wire import describe_request
 
-        return self.secrets.masker(
+        return (self.secrets.knowing(fakes) if fakes else self.secrets).masker(
             [
                 [
                     [describe_request(request, case) for request in seen.requests],

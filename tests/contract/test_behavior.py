@@ -41,6 +41,7 @@ AWKWARD = [
     ("3.1.0", {"type": "object", "required": ["toString", "constructor"]}, ['{"toString": 1, "constructor": 1}'], ["{}"]),
     ("3.1.0", {"type": "object", "properties": {"valueOf": INTEGER}, "additionalProperties": False}, ["{}"], ['{"__proto__": 1}']),
     ("3.1.0", {"type": "object", "patternProperties": {r"^\d$": INTEGER}, "additionalProperties": False, "minProperties": 1}, ['{"1": 1}'], ['{"٣": 1}', '{"1": ""}']),
+    ("3.1.0", {"type": "object", "required": [""]}, ['{"": 1}'], ["{}"]),
     ("3.1.0", {"oneOf": [INTEGER, {"type": "number"}]}, ["1.5"], ["1"]),
     ("3.1.0", {"if": INTEGER, "then": {"minimum": 5}, "else": STRING, "not": {"const": 7}}, ["5", '""'], ["4", "7", "null"]),
     ("3.1.0", {"type": "array", "prefixItems": [STRING], "items": INTEGER, "contains": {"const": 3}, "minItems": 2}, ['["a", 3]'], ['["a", 1]', "[3, 3]"]),

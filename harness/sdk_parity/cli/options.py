@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
-_FILE = click.Path(dir_okay=False, path_type=Path, readable=False)
+FILE = click.Path(dir_okay=False, path_type=Path, readable=False)
 
-config = click.option("--config", type=_FILE, help="The parity.toml to use.  [default: the nearest]")
+config = click.option("--config", type=FILE, help="The parity.toml to use.  [default: the nearest]")
 fixtures = click.option(
-    "--fixtures", type=_FILE, multiple=True, help="A contract file to use in place of the configured ones."
+    "--fixtures", type=FILE, multiple=True, help="A contract file to use in place of the configured ones."
 )
 sdks = click.option("--sdk", "sdks", metavar="NAME", multiple=True, help="Run only this SDK. Repeatable.")
 names = click.option("-k", "names", metavar="GLOB", multiple=True, help="Run only operations of this name.")
-json = click.option("--json", "json_file", type=_FILE, help="Also write the result as JSON.")
+json = click.option("--json", "json_file", type=FILE, help="Also write the result as JSON.")
 timeout = click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),

@@ -29,8 +29,15 @@ class Contract(NamedTuple):
     """By the name that a case's scope shows."""
     data: list[Any]
     """Each file's value, with its includes."""
-    size: int
-    """The number of operations loaded, selected or not."""
+    names: list[str]
+    """Of all operations loaded, selected or not."""
+
+    def operation(self, case: Case) -> dict[str, Any]:
+        """The case as it is written."""
+        found: dict[str, Any] = self.data[list(self.documents).index(case.scope.file)]["operations"][
+            case.position
+        ]
+        return found
 
     def select(self, patterns: Sequence[str]) -> list[Case]:
         """The cases whose name is or matches one of the globs; all of them if there is none."""
@@ -47,11 +54,11 @@ class Contract(NamedTuple):
 
     def require(self, config: Config) -> None:
         """Refuses a contract that has shrunk below `min_operations`."""
-        if self.size < config.min_operations:
+        if len(self.names) < config.min_operations:
             line = line_of(read_text(config.path)[0], ("min_operations",))
             raise SetupError(
                 f"{shown(config.path)}:{line}: min_operations is {config.min_operations}, but there are only "
-                f"{self.size} operations in {', '.join(self.documents)}."
+                f"{len(self.names)} operations in {', '.join(self.documents)}."
             )
 
 
@@ -74,7 +81,7 @@ def load_contract(config: Config, files: Sequence[Path] = ()) -> Contract:
         cases=[case for case in cases.values() if case.scope.file in wanted],
         documents={file.document.name: file.document for file in loaded},
         data=[file.value for file in loaded],
-        size=len(cases),
+        names=list(cases),
     )
 
 

@@ -111,6 +111,8 @@ class Exchange:
 
     def wait_until_read(self, caller: Caller, count: int) -> None:
         """Holds the next chunk back, so that the two do not reach the SDK as one."""
+        if caller.library == "httpx":
+            return  # It yields each HTTP chunk by itself, however they arrive.
         if caller.read_bytes is None:
             self.pause(0.001)
             return

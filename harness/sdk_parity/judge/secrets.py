@@ -1,6 +1,7 @@
 """Masks credentials that are not the contract's own fakes."""
 
 import base64
+import copy
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -85,6 +86,11 @@ class Secrets:
         inside = {found for text in written if not text.isidentifier() for found in _named_in(text)}
         written |= inside
         return written | {match[2] for text in written if (match := _SCHEME.fullmatch(text))} | _MISTAKES
+
+    def knowing(self, fakes: Any) -> "Secrets":
+        wider = copy.copy(self)
+        wider._fakes = self._fakes | Secrets(fakes)._fakes
+        return wider
 
     def secret_in(self, credential: str) -> list[str]:
         """The parts of a credential that the contract does not hold."""

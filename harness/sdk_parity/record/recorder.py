@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ..contract.document import Document, Span
+from ..contract.editor import Editor
 from ..contract.fixtures import read_case
-from ..gate import Gate
+from ..gate import CLOCK_STEP_MS, Gate
 from ..judge.agreement import describe_exchanges
 from ..judge.compare import equal
 from ..judge.verdicts import judge
@@ -16,15 +17,12 @@ from ..model.schema import Invalid, validate
 from ..model.values import marker, native
 from ..model.verdict import CaseResult, Difference
 from .draft import Runs, draft_expect
-from .editor import Editor
 from .ignoring import headers_to_ignore
 from .update import changes, patched
 
 _MORE_RUNS = 18
 """For a case that varies: two runs say that it does, but not how widely."""
 _BATCH = 500
-_CLOCK_STEP_MS = 90_061_001
-"""A day, an hour, a minute, a second and a millisecond, so that any reading of the clock differs next run."""
 
 
 class Recording(NamedTuple):
@@ -63,7 +61,6 @@ def record(gate: Gate, cases: Sequence[Case], *, update: bool = False) -> Record
 class _Recorder:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
-        self._data = dict(zip(gate.contract.documents, gate.contract.data, strict=True))
         self._documents = dict(gate.contract.documents)
         self._editors: dict[str, Editor] = {}
 
@@ -87,7 +84,7 @@ class _Recorder:
     def _run(
         self, cases: Sequence[Case], rounds: range, runs: dict[str, list[Mapping[str, Observation]]]
     ) -> None:
-        shifted = (case._replace(clock_ms=turn * _CLOCK_STEP_MS) for turn in rounds for case in cases)
+        shifted = (case._replace(clock_ms=turn * CLOCK_STEP_MS) for turn in rounds for case in cases)
         for case, observed in self._gate.pool.run(shifted):
             runs[case.name].append(observed)
 
@@ -118,7 +115,7 @@ class _Recorder:
                 error = masker.text(f"{seen.error.types[0]}: {seen.error.message}")
                 reason = f"{name} raised a foreign error before any request. Is the call right?\n{error}"
                 return Recording(case, "refused", reason=reason)
-        operation = self._data[case.scope.file]["operations"][case.position]
+        operation = gate.contract.operation(case)
         trusted = [sdk for sdk in gate.sdks if sdk.name not in case.known] or gate.sdks
         expect = draft_expect(case, trusted, runs, masker)
         if case.expect is not None:

@@ -112,6 +112,10 @@ function identity(value: Value): string {
   return Array.isArray(value) ? `[${value.map(identity)}]` : JSON.stringify(value);
 }
 
+function hasAll(value: object, names: string[]): boolean {
+  return names.every((name) => Object.hasOwn(value, name));
+}
+
 const KEYWORDS = {
   never: () => false,
   const: same,
@@ -119,5 +123,10 @@ const KEYWORDS = {
   uniqueItems: (given: boolean, value: Value) =>
     !(given && Array.isArray(value)) || new Set(value.map(identity)).size === value.length,
   multipleOf: (given: number, value: Value) => typeof value !== "number" || isMultiple(value, given),
+  // Ajv's own miss a name that is empty.
+  required: (given: string[], value: Value) => !isObject(value) || hasAll(value, given),
+  dependentRequired: (given: Record<string, string[]>, value: Value) =>
+    !isObject(value) ||
+    Object.entries(given).every(([key, names]) => !hasAll(value, [key]) || hasAll(value, names)),
   pattern: (given: string, value: Value) => typeof value !== "string" || matches(given, value),
 };

@@ -7,10 +7,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ..contract.document import Document, Span
-from ..judge.compare import equal
 from ..model import jsontext
 from ..model.errors import SetupError
+from .document import Document, Span
 
 _INDENT = re.compile(r"[ \t]*")
 
@@ -29,7 +28,7 @@ class Editor:
         self._edits.append((span.value, span.end, self._rewritten(span, old, new)))
 
     def _rewritten(self, span: Span, old: Any, new: Any) -> str:
-        if equal(old, new):
+        if old is new or jsontext.dumps(old) == jsontext.dumps(new):
             return self._text[span.value : span.end]
         members = list(self._document.members(span.value))
         keys = (
@@ -93,7 +92,10 @@ def replace_file(path: Path, content: bytes) -> None:
                 draft.write(content)
                 draft.flush()
                 os.fsync(descriptor)
-            shutil.copymode(target, name)
+            if target.exists():
+                shutil.copymode(target, name)
+            else:
+                os.chmod(name, 0o644)
             os.replace(name, target)
         finally:
             Path(name).unlink(missing_ok=True)

@@ -1,0 +1,59 @@
+"""`parity fuzz`"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from . import options
+from .console import clear_report, say, write_json
+
+
+@click.command()
+@options.config
+@options.fixtures
+@options.sdks
+@options.names
+@options.timeout
+@options.json
+@click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Seeds what --time draws.")
+@click.option(
+    "--time",
+    "seconds",
+    type=click.FloatRange(0),
+    default=0,
+    metavar="SECONDS",
+    help="After the sweep, combine changes for this long.",
+)
+@click.option("--save", type=options.FILE, help="Add the findings to this contract file, as operations.")
+def fuzz(
+    config: Path | None,
+    fixtures: tuple[Path, ...],
+    sdks: tuple[str, ...],
+    names: tuple[str, ...],
+    timeout: float,
+    json_file: Path | None,
+    seed: int,
+    seconds: float,
+    save: Path | None,
+) -> None:
+    """Look for inputs and replies on which the SDKs disagree."""
+    from ..gate import open_gate
+
+    clear_report(json_file)
+    with open_gate(config, fixtures=fixtures, sdks=sdks, timeout=timeout) as gate:
+        from ..fuzz import fuzzer, saving
+        from ..reports.fuzz import fuzz_json, fuzz_report
+        from ..reports.text import inert
+
+        result = fuzzer.fuzz(gate, gate.contract.select(names), seed=seed, seconds=seconds)
+
+    say(fuzz_report(result))
+    if json_file:
+        write_json(json_file, fuzz_json(result))
+    if save and result.findings:
+        count = saving.save_findings(gate, result.findings, save)
+        say(
+            [inert(f"  {count} added to {save}. Once the SDKs agree, run `parity record --fixtures {save}`.")]
+        )
+    sys.exit(0 if result.ok else 1)

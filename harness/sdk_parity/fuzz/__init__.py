@@ -1,0 +1,1 @@
+"""Looks for inputs and replies on which the SDKs disagree with each other."""

@@ -1,0 +1,86 @@
+"""The changes to a case's arguments and settings. Each keeps the value's type."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ..judge.compare import equal
+from ..model.names import fold
+from ..model.values import ABSENT
+from . import hazards
+from .changes import Change, Hazard, Place
+from .seeds import Seed
+
+_HEADER_SAFE = re.compile(r"[!-~]([ -~]*[!-~])?")
+# A small time-out makes a race, and a large count of anything makes a long run.
+_TIME_LIMIT = re.compile(r"(?i)time_?out|deadline")
+
+
+def argument_changes(seed: Seed) -> Iterator[Change]:
+    case = seed.case
+    for section, values in (("args", case.args), ("input", case.input), ("config", case.config)):
+        for place, value, siblings in hazards.walk(values, (section,)):
+            for hazard in _hazards(seed, place, value, siblings):
+                if not equal(hazard.value, value) or hazard.rule == "raising":
+                    yield Change(place, hazard)
+            if can_be_left_out(seed, place):
+                yield Change(place, Hazard("null and omitted", "left out", ABSENT, "omission"))
+
+
+def can_be_left_out(seed: Seed, place: Place) -> bool:
+    if place[0] == "config":
+        return len(place) > 2 and isinstance(place[-1], str)  # A case can only add to the shared config.
+    is_last = place == ("args", len(seed.case.args) - 1) and seed.case.input is None
+    return is_last or isinstance(place[-1], str)
+
+
+def as_null(omission: Change) -> Change:
+    """For an argument that has turned out to be optional."""
+    return Change(omission.place, Hazard("null and omitted", "null", None))
+
+
+def suits(seed: Seed, place: Place, old: Any, new: Any) -> bool:
+    """Whether every language and HTTP library can carry the new value where the old one goes."""
+    if isinstance(old, str):
+        in_header = _is_header_map(place[:-1]) or (
+            old != "" and any(old in each for each in seed.header_values)
+        )
+        return not (in_header and not _HEADER_SAFE.fullmatch(new)) and not (
+            place[0] == "config" and hazards.is_url(old)
+        )
+    if type(new) in (int, float):
+        if _TIME_LIMIT.search(str(place[-1])):
+            return bool(new < 0 or new >= old)
+        return seed.case.service is None or bool(new <= old + 1)
+    return True
+
+
+def _is_header_map(place: Place) -> bool:
+    return bool(place) and fold(str(place[-1])).endswith("headers")
+
+
+def _hazards(seed: Seed, place: Place, value: Any, siblings: list[int]) -> Iterator[Hazard]:
+    if place[0] == "config" and hazards.is_url(value):
+        yield from hazards.for_url(value)
+    elif isinstance(value, dict):
+        yield Hazard("falsy values", "{}", {}, "omission")
+        if _is_header_map(place):
+            for name in seed.header_names:
+                if name not in map(str.lower, value):
+                    for spelling in (name, name.upper()):
+                        yield Hazard("headers", f"with {spelling}", value | {spelling: "override"})
+        elif not _is_renamed(seed, place):
+            yield from hazards.user_keys(value)
+    else:
+        yield from (
+            each for each in hazards.for_value(value, siblings) if suits(seed, place, value, each.value)
+        )
+        if type(value) is int:
+            # Python prints it another way wherever it goes, so only a refusal counts.
+            yield hazards.hazard("numbers", float(value), "raising")
+
+
+def _is_renamed(seed: Seed, place: Place) -> bool:
+    """Whether the harness itself would respell new keys here for some SDK."""
+    opaque = any(fold(str(key)) in seed.case.scope.opaque for key in place[1:])
+    return place[0] == "input" and seed.camel_input and not opaque

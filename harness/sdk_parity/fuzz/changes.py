@@ -1,0 +1,123 @@
+"""One change to a case, and the case or operation that it gives."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from ..model import jsontext
+from ..model.case import Case, DateIn, Reply
+from ..model.values import ABSENT, text_or_base64, to_base64, written
+
+Place = tuple[str | int, ...]
+Rule = Literal["", "omission", "raising", "dots", "redirect"]
+
+
+class Hazard(NamedTuple):
+    kind: str
+    """The kind of drift that it tends to bring out."""
+    label: str
+    value: Any
+    rule: Rule = ""
+    """What the oracle has to allow for."""
+
+
+class Change(NamedTuple):
+    place: Place
+    """Under `args`, `input` or `config`; a field under `replies, N, body`; or `replies` as a whole."""
+    hazard: Hazard
+
+    @property
+    def where(self) -> str:
+        first, *rest = self.place
+        return str(first) + "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in rest)
+
+    def overlaps(self, other: "Change") -> bool:
+        return all(one == two for one, two in zip(self.place, other.place, strict=False))
+
+
+def original(case: Case, change: Change) -> Any:
+    """The argument or setting that a change replaces."""
+    value = getattr(case, str(change.place[0]))
+    for key in change.place[1:]:
+        value = value[key]
+    return value
+
+
+def _put(holder: Any, place: Sequence[str | int], value: Any) -> Any:
+    if not place:
+        return value
+    copy = holder.copy()
+    if value is ABSENT and len(place) == 1:
+        del copy[place[0]]
+    else:
+        copy[place[0]] = _put(holder[place[0]], place[1:], value) if place[1:] else value
+    return copy
+
+
+def changed(case: Case, changes: Sequence[Change]) -> Case:
+    for (section, *place), hazard in changes:
+        if section == "replies" and place:
+            reply = case.replies[int(place[0])]
+            body = jsontext.dumps(_put(jsontext.loads(reply.body.decode()), place[2:], hazard.value)).encode()
+            value: Any = tuple(_put(list(case.replies), place[:1], reply._replace(body=body)))
+        else:
+            value = _put(getattr(case, str(section)), place, hazard.value)
+        case = case._replace(**{str(section): value})
+    return case
+
+
+def as_operation(original: dict[str, Any], seed: Case, changes: Sequence[Change]) -> dict[str, Any]:
+    """The changed case as a contract spells it, with no expectation."""
+    case = changed(seed, changes)
+    left_out = ("name", "description", "call", "expect", "known")
+    operation: dict[str, Any] = {"name": case.name, "call": case.call} | {
+        k: v for k, v in original.items() if k not in left_out
+    }
+    for (section, *place), _ in changes:
+        if section == "config":
+            operation["config"] = operation.get("config", {}) | {
+                place[0]: written(case.config[str(place[0])])
+            }
+        elif section != "replies":
+            operation[str(section)] = written(getattr(case, str(section)))
+        elif place and "response" in operation:
+            operation["response"] = _spelled_reply(case.replies[0])["body"]
+        else:
+            operation = {
+                key: value for key, value in operation.items() if key not in ("response", "transport")
+            }
+            operation["replies"] = list(map(_spelled_reply, case.replies))
+    return operation
+
+
+def _spelled_reply(reply: Reply) -> dict[str, Any]:
+    headers: dict[str, Any] = {}
+    for name, value in reply.headers:
+        item = {"$date_in_ms": value.ms} if isinstance(value, DateIn) else value
+        before = headers.get(name, [])
+        headers[name] = (
+            [*(before if isinstance(before, list) else [before]), item] if name in headers else item
+        )
+    spelled: dict[str, Any] = {} if reply.status == 200 else {"status": reply.status}
+    content: dict[str, Any] = text_or_base64(reply.body) if reply.body else {}
+    if reply.chunks is not None:
+        content = {"chunks": [text_or_base64(c).get("text", {"$bytes": to_base64(c)}) for c in reply.chunks]}
+    elif reply.body and (body := json_body(reply)) is not ABSENT:
+        content = {"body": written(body)}
+        headers = {
+            name: v for name, v in headers.items() if (name, v) != ("content-type", "application/json")
+        }
+    spelled |= ({"headers": headers} if headers else {}) | content
+    spelled |= {"fault": reply.fault} if reply.fault else {}
+    return spelled | ({} if reply.repeat == 1 else {"repeat": reply.repeat or True})
+
+
+def content_type(reply: Reply) -> str:
+    return next((str(value).lower() for name, value in reply.headers if name.lower() == "content-type"), "")
+
+
+def json_body(reply: Reply) -> Any:
+    media = content_type(reply).partition(";")[0]
+    try:
+        return jsontext.loads(reply.body.decode()) if media.endswith(("/json", "+json")) else ABSENT
+    except ValueError:
+        return ABSENT

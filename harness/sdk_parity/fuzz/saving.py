@@ -1,0 +1,84 @@
+"""Writes findings as operations that `parity record` can complete."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ..contract.document import Document
+from ..contract.editor import Editor, replace_file
+from ..gate import Gate
+from ..model import jsontext
+from ..model.errors import SetupError
+from ..model.values import written
+from .fuzzer import Finding
+
+
+def named_operations(findings: list[Finding], taken: set[str]) -> list[dict[str, Any]]:
+    operations = []
+    for finding in findings:
+        stem = f"{finding.seed.name}_fuzz"
+        name = next(name for number in range(1, len(taken) + 2) if (name := f"{stem}_{number}") not in taken)
+        taken.add(name)
+        words = "; ".join(f"{where}: {label}" for where, label in finding.changes) or "unchanged"
+        description = f"{words}. The SDKs differed at {finding.at}."
+        operations.append({"name": name, "description": description} | finding.operation | {"name": name})
+    return operations
+
+
+def save_findings(gate: Gate, findings: list[Finding], path: Path) -> int:
+    """Adds to the file, if there is one, the findings that it does not hold. Gives their number."""
+    document = Document(path) if path.exists() else None
+    old = document.value if document else _new_contract(gate, findings)
+    if not isinstance(old, dict) or not isinstance(old.get("operations"), list):
+        raise SetupError(f'{path} is not a contract with a list of "operations", so nothing was saved in it.')
+    present = [each for each in old["operations"] if isinstance(each, dict)]
+    taken = {str(each.get("name")) for each in present} | set(gate.contract.names)
+    seen = set(map(_essence, present))
+    added = []
+    for finding, operation in zip(findings, named_operations(findings, taken), strict=True):
+        operation = _standing_alone(operation, finding, old.get("config", {}), path)
+        if _essence(operation) not in seen:
+            added.append(operation)
+    new = old | {"operations": [*old["operations"], *added]}
+    if document and added:
+        editor = Editor(document)
+        editor.change(document.span(["operations"]), old["operations"], new["operations"])
+        editor.save()
+    elif added:
+        replace_file(path, (jsontext.pretty(new) + "\n").encode())
+    return len(added)
+
+
+def _essence(operation: dict[str, Any]) -> str:
+    left_out = ("name", "description", "expect", "known")
+    return jsontext.dumps({key: operation[key] for key in sorted(operation) if key not in left_out})
+
+
+def _new_contract(gate: Gate, findings: list[Finding]) -> dict[str, Any]:
+    """A file that runs alone, or as one more file of the contract."""
+    configs = [written(finding.seed.config) for finding in findings] or [{}]
+    shared = {
+        key: value for key, value in configs[0].items() if all(each.get(key) == value for each in configs)
+    }
+    contract: dict[str, Any] = {"version": 1, "config": shared}
+    files = dict(zip(gate.contract.documents, gate.contract.data, strict=True))
+    for key in ("ignore_headers", "opaque"):
+        lists = [
+            (gate.contract.data[0] | files[finding.seed.scope.file]).get(key, ()) for finding in findings
+        ]
+        if names := list(dict.fromkeys(name for each in lists for name in each)):
+            contract[key] = names
+    return contract | {"operations": []}
+
+
+def _standing_alone(operation: dict[str, Any], finding: Finding, shared: Any, path: Path) -> dict[str, Any]:
+    config = written(finding.seed.config) | operation.get("config", {})
+    own = {key: value for key, value in config.items() if key not in shared or shared[key] != value}
+    operation = {key: value for key, value in operation.items() if key != "config"} | (
+        {"config": own} if own else {}
+    )
+    if service := finding.seed.service:
+        operation["service"] = (
+            f"{Path(os.path.relpath(service.path, path.absolute().parent)).as_posix()}:{service.factory}"
+        )
+    return operation
