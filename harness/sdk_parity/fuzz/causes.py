@@ -10,6 +10,7 @@ from .oracle import Observed, Split
 from .sweep import Trial
 
 _STREAM_FAMILY = re.compile(r"(with CR)|(cut)|(raw U\+)|(no last)")
+_WHICH_REPLY = re.compile(r"^reply \d+: ")
 
 
 class Hit(NamedTuple):
@@ -36,7 +37,12 @@ def evidence(split: Split) -> tuple[str, ...]:
 
 def _symptom(hit: Hit) -> tuple[Any, ...]:
     split = hit.splits[0]
-    outcomes = tuple((seen.error is None, min(len(seen.requests), 2)) for seen in hit.observed.values())
+    # Who sends more counts, and not how many: the same cause shows on one page and on several.
+    fewest = min(len(seen.requests) for seen in hit.observed.values())
+    outcomes = tuple(
+        (seen.error is None, bool(seen.requests), len(seen.requests) > fewest)
+        for seen in hit.observed.values()
+    )
     area = evidence(split)[0]
     if area in ("/wire/path", "/wire/query"):
         return "url", outcomes
@@ -60,8 +66,7 @@ def _within_call(hit: Hit) -> tuple[Any, ...]:
 def _across_calls(hit: Hit) -> tuple[Any, ...]:
     """The same hazard with the very same outcome points to shared code."""
     labels = tuple(
-        (place[0] == "replies", hazard.label.rpartition("reply 1: ")[2])
-        for place, hazard in hit.trial.changes
+        (place[0] == "replies", _WHICH_REPLY.sub("", hazard.label)) for place, hazard in hit.trial.changes
     )
     return labels, evidence(hit.splits[0]), _symptom(hit), None if labels else hit.splits[0].at
 

@@ -92,21 +92,23 @@ class _Fuzzer:
             )
         harmless = self._try(sweep)
         harmless += self._try([Trial(each.seed, (as_null(each.changes[0]),)) for each in self._optional])
-        deadline = time.monotonic() + seconds
         if seconds:
-            spare = self._combine(harmless, spare, seed, deadline)
+            spare = self._combine(harmless, spare, seed, seconds)
         findings = [finding for hits in group(self._hits) if (finding := self._finding(hits))]
         order = {case.name: index for index, case in enumerate(cases)}
         findings.sort(key=lambda finding: order[finding.seed.name])
         names = tuple(sdk.name for sdk in self._gate.sdks)
         return FuzzResult(names, self._tried, len(spare), findings, list(self._warnings.values()))
 
-    def _combine(self, harmless: list[Trial], spare: list[Trial], seed: int, deadline: float) -> list[Trial]:
+    def _combine(self, harmless: list[Trial], spare: list[Trial], seed: int, seconds: float) -> list[Trial]:
         """Takes turns with what the sweep had no budget for, and gives back the rest of that."""
         from .combining import combinations
 
+        deadline = 0.0
         with contextlib.closing(combinations(harmless, seed)) as batches:
             for batch in batches:
+                # Hypothesis can take seconds to start, and would leave a short run nothing.
+                deadline = deadline or time.monotonic() + seconds
                 turn, spare = spare[:100], spare[100:]
                 self._try(turn)
                 before = len(self._hits)

@@ -97,6 +97,8 @@ def splits(case: Case, sdks: Sequence[Sdk], observed: Observed, rules: Collectio
     seen = list(observed.values())
     troubles = tuple(each.problem.kind if each.problem else ABSENT for each in seen)
     if any(each.problem for each in seen):
+        if all(_fails_on_reply(each) for each in seen):
+            return []
         # A service can be asked for more work than fits in the time, and one language is the slower.
         return [Split("/error", troubles)] if len(set(troubles)) > 1 and case.service is None else []
     if any(each.error and not each.requests and ("omission" in rules or _is_refusal(each)) for each in seen):
@@ -120,6 +122,12 @@ def splits(case: Case, sdks: Sequence[Sdk], observed: Observed, rules: Collectio
         if not dots and not (_ELAPSED.search(at) and all(map(is_number, here))):
             found.append(Split(at, here))
     return found
+
+
+def _fails_on_reply(seen: Observation) -> bool:
+    """It raises, or gives nothing to drain, on which the caller's own loop would raise."""
+    failed = seen.problem.kind == "missing" if seen.problem else seen.error is not None
+    return failed and bool(seen.requests)
 
 
 def _is_refusal(seen: Observation) -> bool:

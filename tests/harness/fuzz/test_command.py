@@ -90,3 +90,32 @@ def test_it_warns_of_an_id_that_every_sdk_leaves_unencoded(project):
 
 def test_one_sdk_is_not_enough(project):
     assert fuzz(project, LIMIT, options=["--sdk", "node"]).code == 2
+
+
+def test_nothing_to_drain_beside_an_error_is_no_finding(project):
+    python = """
+import httpx
+
+class Sdk:
+    def __init__(self, config): self.url = config["base_url"].rstrip("/") + "/a"
+    def pages(self):
+        statuses = [httpx.get(self.url).status_code for _ in "12"]
+        if 201 in statuses: return ["created"]
+        return None if 204 in statuses else []
+
+client = Sdk
+"""
+    node = """
+export const client = ({ base_url }) => ({
+  async pages() {
+    const get = async () => (await fetch(`${base_url.replace(/\\/+$/, "")}/a`, { redirect: "manual" })).status;
+    if ([await get(), await get()].includes(204)) throw new Error("no page");
+    return [];
+  },
+});
+"""
+    project.sdks(python=python, node=node)
+    project.contract({"name": "pages", "drain": True, "replies": [{}, {}]})
+    run = project.parity("fuzz", "--json", "out.json", report="out.json")
+    found = [(each["changes"][0]["value"], each["similar"]) for each in run.report["findings"]]
+    assert found == [("reply 1: status 201", 1)]
