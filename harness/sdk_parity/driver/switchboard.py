@@ -1,8 +1,8 @@
 """Puts each connection of one SDK through to the case that it belongs to."""
 
+import _thread
 import selectors
 import socket
-import threading
 from collections.abc import Callable
 
 from .authority import Authority
@@ -58,9 +58,8 @@ class Switchboard:
     def _serve(self, stream: socket.socket, caller: Caller, exchange: Exchange) -> None:
         from .server import Connection
 
-        threading.Thread(
-            target=Connection(stream, caller, exchange, self._authority).serve, daemon=True
-        ).start()
+        # threading.Thread would wait here until the thread runs, and hold up every SDK for that long.
+        _thread.start_new_thread(Connection(stream, caller, exchange, self._authority).serve, ())
 
     def close(self) -> None:
         self.redirect.close()

@@ -3,9 +3,10 @@
 import re
 from urllib.parse import unquote_plus
 
-from ..model import urls
+from ..model import jsontext, urls
 from ..model.observation import Observation
-from .changes import original
+from ..model.values import written
+from .changes import changed, original
 from .hazards import PATH_BREAKER, QUERY_BREAKER
 from .oracle import Observed
 from .sweep import Trial
@@ -27,8 +28,10 @@ def plainly_wrong(trial: Trial, observed: Observed) -> str | None:
     if not seen.requests:
         return None
     if found := _STRINGIFIED.findall(_wire_text(seen)):
-        case = trial.seed.case
-        given = repr((case.args, case.input, case.config, case.replies)).replace("None", "")
+        case = changed(trial.seed.case, trial.changes)
+        given = jsontext.dumps(written([case.args, case.input, case.config])) + repr(
+            [r.content for r in case.replies]
+        )
         if found[0] not in given and (found[0] not in _wire_text(before) or not trial.changes):
             return f"{found[0]} is on the wire"
     if len(trial.changes) != 1 or not before.requests or trial.changes[0].place[0] == "replies":

@@ -218,6 +218,6 @@ class Encoder:
         fields = fields_of(value)
         if (response := _wrapped_response(fields)) is not None:
             return self.encode(response)
-        if not fields and _has_text(value) and not hasattr(type(value), "model_fields"):
+        if not fields and _has_text(value) and not is_record(value):
             return str(value)  # With no public field, its text is all that tells it from another.
         return self._members(fields)
