@@ -1,6 +1,6 @@
 """The gate: cases in, verdicts out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,10 +52,13 @@ class Gate:
                 else self.shown(result, observed, exchanges)
             )
 
-    def check(self, cases: Sequence[Case], *, exchanges: bool = False) -> CheckResult:
+    def check(self, cases: Sequence[Case], *, exchanges: bool = False, advance: Callable[[], None] = lambda: None) -> CheckResult:
         if not cases:
             raise SetupError("no operation is selected, so nothing would be checked.")
-        results = {result.case.name: result for result in self.verdicts(cases, exchanges=exchanges)}
+        results = {}
+        for result in self.verdicts(cases, exchanges=exchanges):
+            results[result.case.name] = result
+            advance()
         self._charge_late_requests(results)
         return CheckResult(tuple(sdk.name for sdk in self.sdks), list(results.values()))
 

@@ -1,12 +1,21 @@
 """`parity check`"""
 
+import re
 import sys
 from pathlib import Path
 
 import click
 
 from . import options
-from .console import clear_report, say, write_json
+from .console import clear_report, progress, say, write_json, write_report
+from .github import on_github, tell_github
+
+
+def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text if text is not None else "1/1")
+    if match is None or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter("it must be I/N, with I from 1 to N, such as 2/4.")
+    return int(match[1]), int(match[2])
 
 
 @click.command()
@@ -15,7 +24,10 @@ from .console import clear_report, say, write_json
 @options.sdks
 @options.names
 @options.timeout
+@click.option("--shard", metavar="I/N", callback=_shard, help="Run only the Ith of N equal parts.")
 @options.json
+@click.option("--junit", "junit_file", type=options.FILE, help="Also write the result as JUnit XML.")
+@options.html
 @click.option("-v", "--verbose", is_flag=True, help="Show every case, with all that each SDK did.")
 @click.option("--debug", is_flag=True, help="Give the SDK the terminal and no time-out, for a breakpoint.")
 def check(
@@ -24,22 +36,47 @@ def check(
     sdks: tuple[str, ...],
     names: tuple[str, ...],
     timeout: float,
+    shard: tuple[int, int],
     json_file: Path | None,
+    junit_file: Path | None,
+    html_file: Path | None,
     verbose: bool,
     debug: bool,
 ) -> None:
     """Run every operation in every SDK, and compare with the contract."""
     from ..gate import open_gate
 
-    clear_report(json_file)
+    for file in (json_file, junit_file, html_file):
+        clear_report(file)
     with open_gate(config, fixtures=fixtures, sdks=sdks, timeout=timeout, debug=debug) as gate:
         gate.contract.require(gate.config)
-        result = gate.check(gate.contract.select(names), exchanges=verbose)
+        cases = gate.contract.select(names)[shard[0] - 1 :: shard[1]]
+        with progress(len(cases), hidden=debug) as advance:
+            result = gate.check(cases, exchanges=verbose or html_file is not None, advance=advance)
 
-    from ..reports.json import check_json
-    from ..reports.terminal import check_report
+    from ..reports.terminal import case_report, check_report, without_exchanges
 
-    say(check_report(result, verbose=verbose, options=options.to_repeat(config, fixtures)))
+    repeat = options.to_repeat(config, fixtures)
+    brief = without_exchanges(result) if html_file and not verbose else result
+    report = list(check_report(brief, verbose=verbose, options=repeat))
+    say(report)
+    if on_github():
+        from ..reports.github import Note
+
+        failed = (each for each in brief.cases if not each.ok)
+        tell_github(
+            "check", report, (Note(e.case, e.case.name, case_report(e, options=repeat)) for e in failed)
+        )
     if json_file:
-        write_json(json_file, check_json(result))
+        from ..reports.json import check_json
+
+        write_json(json_file, check_json(brief))
+    if junit_file:
+        from ..reports.junit import junit_xml
+
+        write_report(junit_file, junit_xml(brief, options=repeat))
+    if html_file:
+        from ..reports.html import check_page
+
+        write_report(html_file, check_page(result))
     sys.exit(0 if result.ok else 1)

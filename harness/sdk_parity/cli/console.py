@@ -1,7 +1,9 @@
 """Writes what a command has to say."""
 
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,18 @@ from ..model.errors import SetupError
 
 def say(lines: Iterable[str], *, err: bool = False) -> None:
     click.echo("\n".join(lines), err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+@contextmanager
+def progress(total: int, *, hidden: bool = False) -> Iterator[Callable[[], None]]:
+    """A bar on a terminal, wiped when the run is over. A pipe gets nothing."""
+    if hidden or not total or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield lambda: None
+        return
+    steps = max(total // 200, 1)
+    with click.progressbar(length=total, show_pos=True, file=sys.stderr, update_min_steps=steps) as bar:
+        yield lambda: bar.update(1)
+    click.echo("\x1b[A\x1b[2K", nl=False, err=True)
 
 
 def complain(message: str) -> None:
@@ -26,7 +40,11 @@ def clear_report(path: Path | None) -> None:
     if path is not None and path.is_file():
         with path.open("rb") as file:
             start = file.read(4096)
-        if b'"operations"' in start and b'"ok"' not in start[:16]:
+        if (
+            b'"operations"' in start
+            and start.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{"
+            and b'"ok"' not in start[:16]
+        ):
             raise SetupError(f"{path} looks like a contract, and a report would overwrite it.")
         write_report(path, "")
 

@@ -15,6 +15,7 @@ fixtures = click.option(
 sdks = click.option("--sdk", "sdks", metavar="NAME", multiple=True, help="Run only this SDK. Repeatable.")
 names = click.option("-k", "names", metavar="GLOB", multiple=True, help="Run only operations of this name.")
 json = click.option("--json", "json_file", type=FILE, help="Also write the result as JSON.")
+html = click.option("--html", "html_file", type=FILE, help="Also write the result as one HTML page.")
 timeout = click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),

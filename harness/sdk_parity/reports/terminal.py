@@ -38,6 +38,25 @@ def summary(result: CheckResult) -> str:
     return style(f"{'✓' if result.ok else '✗'} {line}", fg="green" if result.ok else "red", bold=True)
 
 
+def without_exchanges(result: CheckResult) -> CheckResult:
+    """The result as it would be had the exchanges not been asked for."""
+
+    def brief(verdict: Verdict) -> Verdict:
+        return verdict._replace(exchange=None, output="" if verdict.ok else verdict.output)
+
+    cases = [each._replace(verdicts={n: brief(v) for n, v in each.verdicts.items()}) for each in result.cases]
+    return result._replace(cases=cases)
+
+
+def headline(result: CaseResult) -> str:
+    """Who fails and where, on one line."""
+    failing = {name: verdict for name, verdict in result.verdicts.items() if not verdict.ok}
+    causes = (
+        f"{name}: {each.message or f'differs at {each.differences[0].at}'}" for name, each in failing.items()
+    )
+    return inert("; ".join(causes))
+
+
 def location(case: Case) -> str:
     return style(f"{inert(case.scope.file)}:{case.line}", dim=True)
 
