@@ -100,6 +100,15 @@ def bench_shrinking(session: nox.Session) -> None:
     session.run("python", "benchmarks/shrinking/compare.py", *session.posargs, env=shop)
 
 
+@nox.session(default=False)
+def bench_mutants(session: nox.Session) -> None:
+    """How many one-sided mutants of the gateway clients the gate catches."""
+    install(session, *PACKAGES, "-r", "benchmarks/mutants/requirements.txt")
+    build_typescript(session)
+    arguments = session.posargs or ["benchmarks/mutants/results/fresh.json"]
+    session.run("python", "benchmarks/mutants/score.py", *arguments)
+
+
 @nox.session
 def lint(session: nox.Session) -> None:
     """ruff, Biome, and the import rules between the harness's floors."""
@@ -115,7 +124,7 @@ def lint(session: nox.Session) -> None:
 def typecheck(session: nox.Session) -> None:
     """mypy and tsc, both strict."""
     npm_install(session, ".")
-    install(session, *PACKAGES, *DEV)
+    install(session, *PACKAGES, *DEV, "-r", "benchmarks/mutants/requirements.txt")
     build_typescript(session)
     session.run("mypy")
     session.run("npx", "--no", "--", "tsc", external=True)

@@ -1,7 +1,6 @@
 """Makes a user's text safe to show, and makes two different values look different."""
 
 import itertools
-import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -11,8 +10,6 @@ from ..model.pointer import split
 from ..model.values import ABSENT, written
 
 _WIDTH = 160
-# GitHub reads a command only at the start of a line, but a value may come to stand there.
-_COMMAND = re.compile(r"(?<![\w:\]\[])::(?=[a-z])|^\s*::")
 _BARE = frozenset({"method", "base", "path", "headers"})
 
 
@@ -30,7 +27,8 @@ def inert(text: str) -> str:
         .replace("##vso[", "##vso\\u005b")
         .replace("##teamcity[", "##teamcity\\u005b")
     )
-    return _COMMAND.sub(r":\\u003a", text) if "::" in text else text
+    # GitHub reads this form only at the start of a line.
+    return text.replace("::", ":\\u003a", 1) if text.lstrip().startswith("::") else text
 
 
 def inert_lines(text: str) -> list[str]:

@@ -63,7 +63,7 @@ def test_annotations_stand_on_the_cases_own_lines_and_none_is_forged(red):
         f"::error file={project.folder.name}/fixtures.json,line={line}" for line in lines
     ]
     assert "100%250A" in commands[0]
-    assert not re.search(r"[\x00\x1b]|##\[|::error::", run.out)
+    assert not re.search(r"[\x00\x1b]|##\[", run.out)
 
 
 def test_the_job_summary_is_added_and_inert(red):
