@@ -78,10 +78,10 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def examples(session: nox.Session) -> None:
-    """The published openai, stripe and ollama SDKs against their contracts."""
+    """The published openai, stripe and ollama SDKs, and the Ruby pair, against their contracts."""
     npm_install(session, "examples")
     install(session, "-e", ".", "pytest", "-r", "examples/requirements.txt")
-    session.run("pytest", "examples/test_examples.py", *session.posargs)
+    session.run("pytest", "examples/test_examples.py", "examples/test_ruby.py", *session.posargs)
 
 
 @nox.session

@@ -159,10 +159,11 @@ class Lane:
     def _abandon(self, problem: Problem) -> None:
         assert self._process is not None
         process, started = self._process, self.ready
+        stage = self._stage() if self.sdk.runner == "command" else ""
         self._stop()
         output = process.output(self._printed, process.output_size())
         if not started:
-            raise RunnerError(f"{self._title} did not start: {problem.message}\n{output}".rstrip())
+            raise RunnerError(f"{self._title} did not start: {problem.message}{stage}\n{output}".rstrip())
         if self._sent:
             job = self._sent.popleft()
             self._last = job.number
@@ -171,6 +172,11 @@ class Lane:
         for job in self._sent:
             job.exchange = None
         self._sent.clear()
+
+    def _stage(self) -> str:
+        if self._channel is None:
+            return "\nIt never connected to PARITY_CHANNEL_PORT."
+        return f'\nIts "{"ready" if self._greeted else "hello"}" message was due.'
 
     @property
     def _title(self) -> str:
@@ -212,6 +218,7 @@ class Lane:
 
     def _handle(self, message: dict[str, Any]) -> None:
         if self.sdk.runner == "command":
+            self._check_version(message)
             protocol.check(message)
         kind = message["type"]
         if not self._greeted:
@@ -237,19 +244,23 @@ class Lane:
         else:
             raise ValueError("a message of this type was not due")
 
+    def _check_version(self, message: dict[str, Any]) -> None:
+        """Comes before the schema, which another version's hello need not fit."""
+        version = message.get("protocol")
+        if message.get("type") == "hello" and type(version) is int and version != protocol.VERSION:
+            raise RunnerError(f"{self._title} speaks runner protocol {version}, not {protocol.VERSION}.")
+
     def _greet(self, message: dict[str, Any]) -> None:
         if message["type"] != "hello" or message["token"] != self._token:
             raise ValueError('the first message must be "hello", with PARITY_TOKEN')
-        if message["protocol"] != protocol.VERSION:
-            raise RunnerError(
-                f"{self._title} speaks runner protocol {message['protocol']}, not {protocol.VERSION}."
-            )
         self._greeted, self._features = True, frozenset(message.get("features", ()))
 
     def _observed(self, message: dict[str, Any]) -> None:
         assert self._process is not None
-        if not self._sent or message["id"] != self._sent[0].number:
+        if not self._sent:
             raise ValueError("it answered a case that was not running")
+        if message["id"] != self._sent[0].number:
+            raise ValueError(f"it answered id {message['id']} while id {self._sent[0].number} was running")
         end = message["printed"] if "printed" in message else self._process.output_size()
         seen = protocol.observation(message, self._process.output(self._printed, end))
         if end - self._printed > limits.OUTPUT_BYTES:

@@ -80,13 +80,18 @@ def run_message(number: int, case: Case, *, camel_input: bool, mocked: bool) -> 
 def parse(line: bytearray) -> dict[str, Any]:
     """Raises ValueError for anything but a JSON object."""
     text = line.decode()
-    message = _loads(text)
-    if not isinstance(message, dict) or jsontext.too_deep(text, message.get("result")):
-        raise ValueError("not a message")
+    try:
+        message = _loads(text)
+    except json.JSONDecodeError:
+        message = None
+    if not isinstance(message, dict):
+        raise ValueError("a line must be one JSON object")
+    if jsontext.too_deep(text, message.get("result")):
+        raise ValueError("its result is nested too deeply")
     if '"$' in text:
         if "result" in message:
             message["result"] = _decode(message["result"])
-        if "fields" in message.get("error", ()):
+        if isinstance(message.get("error"), dict) and "fields" in message["error"]:
             message["error"]["fields"] = _decode(message["error"]["fields"])
     return message
 
