@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from . import options
-from .console import clear_report, say, write_json
+from .console import clear_report, say, write_json, write_report
 
 
 @click.command()
@@ -16,6 +16,7 @@ from .console import clear_report, say, write_json
 @options.names
 @options.timeout
 @options.json
+@options.html
 @click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Seeds what --time draws.")
 @click.option(
     "--time",
@@ -33,6 +34,7 @@ def fuzz(
     names: tuple[str, ...],
     timeout: float,
     json_file: Path | None,
+    html_file: Path | None,
     seed: int,
     seconds: float,
     save: Path | None,
@@ -41,6 +43,7 @@ def fuzz(
     from ..gate import open_gate
 
     clear_report(json_file)
+    clear_report(html_file)
     with open_gate(config, fixtures=fixtures, sdks=sdks, timeout=timeout) as gate:
         from ..fuzz import fuzzer, saving
         from ..reports.fuzz import fuzz_json, fuzz_report
@@ -51,6 +54,10 @@ def fuzz(
     say(fuzz_report(result))
     if json_file:
         write_json(json_file, fuzz_json(result))
+    if html_file:
+        from ..reports.html import fuzz_page
+
+        write_report(html_file, fuzz_page(result))
     if save and result.findings:
         count = saving.save_findings(gate, result.findings, save)
         say(

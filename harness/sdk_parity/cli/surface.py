@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from . import options
-from .console import clear_report, say, write_json
+from .console import clear_report, say, write_json, write_report
 
 
 @click.command()
@@ -15,17 +15,20 @@ from .console import clear_report, say, write_json
 @options.sdks
 @options.timeout
 @options.json
+@options.html
 def surface(
     config: Path | None,
     fixtures: tuple[Path, ...],
     sdks: tuple[str, ...],
     timeout: float,
     json_file: Path | None,
+    html_file: Path | None,
 ) -> None:
     """Find public methods that an SDK lacks, or that no operation reaches."""
     from ..gate import open_gate
 
     clear_report(json_file)
+    clear_report(html_file)
     with open_gate(config, fixtures=fixtures, sdks=sdks, timeout=timeout) as gate:
         from ..surface.survey import survey
 
@@ -37,4 +40,8 @@ def surface(
     say(surface_report(result))
     if json_file:
         write_json(json_file, surface_json(result))
+    if html_file:
+        from ..reports.html import surface_page
+
+        write_report(html_file, surface_page(result))
     sys.exit(0 if result.ok else 1)
