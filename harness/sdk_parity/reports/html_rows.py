@@ -7,7 +7,7 @@ from ..model import jsontext
 from ..model.case import Case
 from ..model.values import written
 from ..model.verdict import CaseResult, Verdict
-from .terminal import _places, _was_judged
+from .terminal import failing_places, was_judged
 from .text import inert, inert_lines, place, side_by_side
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def case_row(result: CaseResult) -> Row:
         notes.append("All SDKs agree with each other, and not with the contract.")
     cells = ((each.status, _WORDS[each.status]) for each in verdicts.values())
     row = _row(result.status, result.case.name, _where(result.case), cells, notes)
-    row["places"] = [_place(at, list(verdicts.values())) for at in _places(verdicts)]
+    row["places"] = [_place(at, list(verdicts.values())) for at in failing_places(verdicts)]
     row["exchanges"] = _exchanges({name: each.exchange for name, each in verdicts.items()})
     row["outputs"] = [
         (inert(f"{name} printed"), "\n".join(inert_lines(each.output)))
@@ -110,7 +110,7 @@ def _place(at: str, verdicts: Sequence[Verdict]) -> Place:
     values: list[Value] = []
     for verdict, difference in zip(verdicts, found, strict=True):
         if difference is None:
-            status, text = ("pass", "✓") if _was_judged(verdict, at) else _BLANK
+            status, text = ("pass", "✓") if was_judged(verdict, at) else _BLANK
             values.append(Value(status=status, text=text))
         elif difference in verdict.accepted:
             values.append(Value(status="known", text=actual.pop(0), note="known"))

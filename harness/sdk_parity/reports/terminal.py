@@ -68,7 +68,7 @@ def place_line(at: str) -> str:
 def differences(verdicts: Mapping[str, Verdict], *, peers: bool = False) -> Iterator[str]:
     """With `peers` there is no contract to quote, so each SDK's own value is shown."""
     yield from _messages(verdicts)
-    places = _places(verdicts)
+    places = failing_places(verdicts)
     for at in places[:_PLACES]:
         yield from _difference(at, verdicts, peers)
     if len(places) > _PLACES:
@@ -100,7 +100,7 @@ def _messages(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
         yield f"  {style(inert(', '.join(sdks)), bold=True)}: {inert(message)}"
 
 
-def _places(verdicts: Mapping[str, Verdict]) -> list[str]:
+def failing_places(verdicts: Mapping[str, Verdict]) -> list[str]:
     failing = [each.at for verdict in verdicts.values() for each in verdict.differences]
     accepted = [each.at for verdict in verdicts.values() for each in verdict.accepted]
     order = {"wire": 0, "error": 1, "result": 2, "waits_ms": 3}
@@ -130,7 +130,7 @@ def _difference(at: str, verdicts: Mapping[str, Verdict], peers: bool) -> Iterat
                 )
             )
         else:
-            rows.append((name, agreed if _was_judged(verdict, at) else style("–", dim=True)))
+            rows.append((name, agreed if was_judged(verdict, at) else style("–", dim=True)))
     yield place_line(at)
     yield from table(rows)
 
@@ -140,7 +140,7 @@ def table(rows: list[tuple[str, str]]) -> Iterator[str]:
     return (f"    {inert(label):<{width}}  {text}" for label, text in rows)
 
 
-def _was_judged(verdict: Verdict, at: str) -> bool:
+def was_judged(verdict: Verdict, at: str) -> bool:
     """Whether no difference at this place means that the SDK has it right."""
     if verdict.status in ("fail", "error") and verdict.message and not verdict.message.startswith('"known"'):
         return False
