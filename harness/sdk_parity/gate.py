@@ -1,13 +1,14 @@
 """The gate: cases in, verdicts out."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .contract.config import Config, load_config
+from .driver.build import build_all
 from .driver.lane import Options
-from .driver.pool import Pool
+from .driver.pool import Build, Pool
 from .model.case import Case
 from .model.errors import RunnerError, SetupError
 from .model.observation import Observation
@@ -38,6 +39,10 @@ class Gate:
                 f"{because} compares SDKs with each other, and only {self.sdks[0].name} is selected."
             )
 
+    def masking_errors(self) -> AbstractContextManager[None]:
+        """For a caller that handles errors while the gate is open."""
+        return _masking_errors(lambda: self.secrets)
+
     def verdicts(self, cases: Sequence[Case], *, exchanges: bool = False) -> Iterator[CaseResult]:
         """Each case's result as it comes. A late request can still fail it: see `check`."""
         from .judge.verdicts import judge
@@ -52,14 +57,16 @@ class Gate:
                 else self.shown(result, observed, exchanges)
             )
 
-    def check(self, cases: Sequence[Case], *, exchanges: bool = False, advance: Callable[[], None] = lambda: None) -> CheckResult:
+    def check(
+        self, cases: Sequence[Case], *, exchanges: bool = False, advance: Callable[[], None] = lambda: None
+    ) -> CheckResult:
         if not cases:
             raise SetupError("no operation is selected, so nothing would be checked.")
         results = {}
         for result in self.verdicts(cases, exchanges=exchanges):
             results[result.case.name] = result
             advance()
-        self._charge_late_requests(results)
+        self.charge_late_requests(results)
         return CheckResult(tuple(sdk.name for sdk in self.sdks), list(results.values()))
 
     def masker(self, case: Case, *runs: Mapping[str, Observation], fakes: object = None) -> "Masker":
@@ -92,7 +99,8 @@ class Gate:
         masker = self.masker(result.case, observed)
         return result._replace(verdicts={name: masker.verdict(each) for name, each in verdicts.items()})
 
-    def _charge_late_requests(self, results: dict[str, CaseResult]) -> None:
+    def charge_late_requests(self, results: dict[str, CaseResult]) -> None:
+        """Fails those of `results` whose case has sent a request since it was over."""
         from .judge.wire import describe_request
 
         for name, sdk, request in self.pool.late_requests():
@@ -110,7 +118,6 @@ class Gate:
             results[name] = CaseResult(case, {**result.verdicts, sdk: verdict})
 
 
-@contextmanager
 def open_gate(
     config: Path | None = None,
     *,
@@ -118,20 +125,43 @@ def open_gate(
     sdks: Sequence[str] = (),
     timeout: float = 10,
     debug: bool = False,
+) -> AbstractContextManager[Gate]:
+    settings = load_config(config)
+
+    def load() -> "Contract":
+        from .contract.fixtures import load_contract
+
+        return load_contract(settings, fixtures)
+
+    return start_gate(settings, load, sdks=sdks, timeout=timeout, debug=debug)
+
+
+@contextmanager
+def start_gate(
+    settings: Config,
+    load: Callable[[], "Contract"],
+    *,
+    sdks: Sequence[str] = (),
+    timeout: float = 10,
+    debug: bool = False,
+    build: Build = build_all,
 ) -> Iterator[Gate]:
     """Builds and starts the SDKs, and loads the contract while they start."""
-    settings = load_config(config)
-    secrets = None
-    try:
-        with Pool(settings.select(sdks), Options(timeout, debug)) as pool:
-            from .contract.fixtures import load_contract
-            from .judge.secrets import Secrets
+    contract = None
 
-            contract = load_contract(settings, fixtures)
-            secrets = Secrets(contract.data, (sdk.env for sdk in settings.sdks))
-            yield Gate(settings, contract, pool, secrets)
-    except RunnerError as error:
+    def secrets() -> "Secrets":
         from .judge.secrets import Secrets
 
-        secrets = secrets or Secrets([], (sdk.env for sdk in settings.sdks))
-        raise SetupError(secrets.masker(str(error)).text(str(error))) from None
+        return Secrets(contract.data if contract else [], (sdk.env for sdk in settings.sdks))
+
+    with _masking_errors(secrets), Pool(settings.select(sdks), Options(timeout, debug), build) as pool:
+        contract = load()
+        yield Gate(settings, contract, pool, secrets())
+
+
+@contextmanager
+def _masking_errors(secrets: Callable[[], "Secrets"]) -> Iterator[None]:
+    try:
+        yield
+    except RunnerError as error:
+        raise SetupError(secrets().masker(str(error)).text(str(error))) from None

@@ -25,6 +25,8 @@ _AHEAD = 128
 """How many cases the fastest SDK may be ahead of the slowest."""
 _WATCH_SECONDS = 0.05
 
+Build = Callable[[Sequence[Sdk], Path], None]
+
 
 class LateRequest(NamedTuple):
     case: str
@@ -38,7 +40,8 @@ class Pool:
     One thread drives every runner through a selector. Only the loopback server's connections get threads.
     """
 
-    def __init__(self, sdks: Sequence[Sdk], options: Options) -> None:
+    def __init__(self, sdks: Sequence[Sdk], options: Options, build: Build = build_all) -> None:
+        self._build = build
         self.sdks = sdks
         self._options = options
         self._lanes: list[Lane] = []
@@ -52,7 +55,7 @@ class Pool:
             for sdk in self.sdks:
                 if sdk.runner == "node" and not sdk.launcher:
                     command_line(sdk, debug=False)  # A missing Node is a clearer cause than a failed build.
-            build_all(self.sdks, scratch)
+            self._build(self.sdks, scratch)
             authority = Authority(scratch / "ca.pem")
             for index, sdk in enumerate(self.sdks):
                 (scratch / str(index)).mkdir()

@@ -1,0 +1,143 @@
+"""The commands as functions. They print nothing: drift is in the result, and `SetupError` is raised."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .gate import Gate, open_gate
+from .model.errors import SetupError
+from .model.values import ABSENT
+from .model.verdict import CaseResult, CheckResult, Difference, Verdict
+
+if TYPE_CHECKING:
+    from .fuzz.fuzzer import FuzzResult
+    from .record.recorder import RecordResult
+    from .surface.survey import Survey
+
+__all__ = [
+    "ABSENT",
+    "CaseResult",
+    "CheckResult",
+    "Difference",
+    "FuzzResult",
+    "RecordResult",
+    "SetupError",
+    "Survey",
+    "Verdict",
+    "check",
+    "fuzz",
+    "init",
+    "record",
+    "surface",
+]
+
+_Path = str | os.PathLike[str]
+_LAZY = {"FuzzResult": ".fuzz.fuzzer", "RecordResult": ".record.recorder", "Survey": ".surface.survey"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> type:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_LAZY[name], __package__), name)
+
+
+def check(
+    config: _Path | None = None,
+    *,
+    fixtures: Sequence[_Path] = (),
+    sdks: Sequence[str] = (),
+    names: Sequence[str] = (),
+    timeout: float = 10,
+    shard: tuple[int, int] = (1, 1),
+    exchanges: bool = False,
+    debug: bool = False,
+) -> CheckResult:
+    """Runs every operation in every SDK, and compares with the contract."""
+    index, count = shard
+    if not 1 <= index <= count:
+        raise SetupError(f"shard is {shard}. It must be (I, N), with I from 1 to N, such as (2, 4).")
+    with _open(config, fixtures, sdks, names, timeout, debug) as gate:
+        gate.contract.require(gate.config)
+        return gate.check(gate.contract.select(names)[index - 1 :: count], exchanges=exchanges)
+
+
+def record(
+    config: _Path | None = None,
+    *,
+    fixtures: Sequence[_Path] = (),
+    sdks: Sequence[str] = (),
+    names: Sequence[str] = (),
+    timeout: float = 10,
+    update: bool = False,
+) -> RecordResult:
+    """Writes `expect` for operations without one, where all SDKs agree."""
+    with _open(config, fixtures, sdks, names, timeout) as gate:
+        from .record import recorder
+
+        return recorder.record(gate, gate.contract.select(names), update=update)
+
+
+def fuzz(
+    config: _Path | None = None,
+    *,
+    fixtures: Sequence[_Path] = (),
+    sdks: Sequence[str] = (),
+    names: Sequence[str] = (),
+    timeout: float = 10,
+    seed: int = 0,
+    seconds: float = 0,
+    save: _Path | None = None,
+) -> FuzzResult:
+    """Looks for inputs and replies on which the SDKs disagree."""
+    with _open(config, fixtures, sdks, names, timeout) as gate:
+        from .fuzz import fuzzer, saving
+
+        result = fuzzer.fuzz(gate, gate.contract.select(names), seed=seed, seconds=seconds)
+    if save is not None and result.findings:
+        saving.save_findings(gate, result.findings, Path(save))
+    return result
+
+
+def surface(
+    config: _Path | None = None,
+    *,
+    fixtures: Sequence[_Path] = (),
+    sdks: Sequence[str] = (),
+    timeout: float = 10,
+) -> Survey:
+    """Finds public methods that an SDK lacks, or that no operation reaches."""
+    with _open(config, fixtures, sdks, (), timeout) as gate:
+        from .surface.survey import survey
+
+        gate.contract.require(gate.config)
+        return survey(gate)
+
+
+def init(project: _Path = ".") -> list[Path]:
+    """Writes a `parity/` folder in the project, and returns the files. Overwrites nothing."""
+    from .scaffold.folder import scaffold
+
+    return scaffold(Path(project))
+
+
+def _open(
+    config: _Path | None,
+    fixtures: Sequence[_Path],
+    sdks: Sequence[str],
+    names: Sequence[str],
+    timeout: float,
+    debug: bool = False,
+) -> AbstractContextManager[Gate]:
+    for option, value in {"fixtures": fixtures, "sdks": sdks, "names": names}.items():
+        if isinstance(value, str | os.PathLike):
+            raise SetupError(f"{option} must be a list, such as [{os.fspath(value)!r}].")
+    if not timeout > 0:
+        raise SetupError(f"timeout is {timeout}. It must be more than 0 seconds.")
+    path = None if config is None else Path(config)
+    return open_gate(path, fixtures=list(map(Path, fixtures)), sdks=sdks, timeout=timeout, debug=debug)
