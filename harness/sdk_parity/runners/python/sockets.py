@@ -6,6 +6,7 @@ import os
 import socket
 import sys
 import threading
+import warnings
 from types import FrameType
 from typing import Any
 
@@ -50,6 +51,24 @@ def _refuse(*_: Any) -> Any:
     raise OSError(errno.ENETUNREACH, "parity: only TCP is served, and nothing leaves the machine")
 
 
+def _take_over(stream: socket.socket, substitute: socket.socket) -> None:
+    """Puts the substitute's connection behind the socket object that the SDK holds."""
+    if sys.platform == "win32":  # A socket is no file descriptor there, so it cannot keep its number.
+        socket.close(stream.detach())
+        socket.SocketType.__init__(stream, fileno=substitute.detach())
+    else:
+        os.dup2(substitute.fileno(), stream.fileno(), inheritable=False)
+
+
+def _use_selector_loops() -> None:
+    """Windows's default event loop connects without `socket.connect`, out of sight."""
+    if sys.platform == "win32":
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)
+            asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())
+        asyncio.IocpProactor.connect = _refuse  # type: ignore[method-assign, assignment]
+
+
 def install(channel: Channel) -> None:
     server = ("127.0.0.1", int(os.environ["PARITY_REDIRECT_PORT"]))
     socketpair = socket.socketpair
@@ -69,7 +88,7 @@ def install(channel: Channel) -> None:
             with socket.socket() as substitute:
                 _connect(substitute, server)
                 port = substitute.getsockname()[1]
-                os.dup2(substitute.fileno(), stream.fileno(), inheritable=False)
+                _take_over(stream, substitute)
         stream.settimeout(timeout)
         run = current()
         run.script = []
@@ -120,5 +139,6 @@ def install(channel: Channel) -> None:
     ):
         if hasattr(owner, name):
             setattr(owner, name, replacement)
+    _use_selector_loops()
     # These loops connect in C, out of sight. Without them, libraries fall back on asyncio's own.
     sys.modules.update(dict.fromkeys(("uvloop", "winloop")))  # type: ignore[arg-type]
