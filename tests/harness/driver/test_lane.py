@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -114,6 +115,21 @@ def test_an_sdk_inherits_no_keys_and_sees_an_empty_home(project):
     )
     project.contract({"name": "env", "expect": {"result": [None, None, "yes", []]}})
     assert project.check(env={"ACME_API_KEY": "real", "HTTP_PROXY": "http://proxy.test"}).code == 0
+
+
+def test_a_typescript_adapter_without_tsx_runs_where_node_strips_types(project):
+    project.write("parity.toml", '[sdk.ts]\nadapter = "adapter.ts"')
+    project.write("sdk.ts", "export class Sdk { fine(): number { return 1; } }")
+    project.write(
+        "adapter.ts", "import { Sdk } from './sdk.ts';\nexport const client = (): Sdk => new Sdk();"
+    )
+    project.contract(case("one", "fine"))
+    run = project.check()
+    if subprocess.run(["node", "sdk.ts"], cwd=project.folder, capture_output=True).returncode == 0:
+        assert run.code == 0
+    else:
+        assert run.code == 2
+        assert "cannot run TypeScript. Run `npm install --save-dev tsx`." in run.err
 
 
 def test_a_typescript_adapter_runs_through_the_projects_tsx(project, request):

@@ -3,7 +3,7 @@
 import pytest
 
 PYTHON = """
-import asyncio, contextlib, datetime, threading, time
+import asyncio, concurrent.futures, contextlib, datetime, threading, time
 from concurrent.futures import ThreadPoolExecutor
 import httpx
 
@@ -55,7 +55,7 @@ def event_time_out():
     get()
 
 async def wait_for():
-    with contextlib.suppress(TimeoutError):
+    with contextlib.suppress(asyncio.TimeoutError):
         await asyncio.wait_for(fetch(), 0.5)
     await fetch()
 
@@ -70,14 +70,14 @@ def deadline(sleep):
     async def call():
         try:
             await asyncio.wait_for(sleep(), 30)
-        except TimeoutError:
+        except asyncio.TimeoutError:
             return "timed out"
     return call
 
 def future_deadline():
     try:
         ThreadPoolExecutor().submit(time.sleep, 90).result(30)
-    except TimeoutError:
+    except concurrent.futures.TimeoutError:
         return "timed out"
 
 def clocks():
