@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import importlib
 import os
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,6 +37,7 @@ __all__ = [
 ]
 
 _Path = str | os.PathLike[str]
+_Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
 _LAZY = {"FuzzResult": ".fuzz.fuzzer", "RecordResult": ".record.recorder", "Survey": ".surface.survey"}
 
 if not TYPE_CHECKING:
@@ -57,14 +58,20 @@ def check(
     shard: tuple[int, int] = (1, 1),
     exchanges: bool = False,
     debug: bool = False,
+    progress: _Progress | None = None,
 ) -> CheckResult:
-    """Runs every operation in every SDK, and compares with the contract."""
+    """Runs every operation in every SDK, and compares with the contract.
+
+    `progress` is called with the number of cases, and entered for a function to call after each one.
+    """
     index, count = shard
     if not 1 <= index <= count:
         raise SetupError(f"shard is {shard}. It must be (I, N), with I from 1 to N, such as (2, 4).")
     with _open(config, fixtures, sdks, names, timeout, debug) as gate:
         gate.contract.require(gate.config)
-        return gate.check(gate.contract.select(names)[index - 1 :: count], exchanges=exchanges)
+        cases = gate.contract.select(names)[index - 1 :: count]
+        with progress(len(cases)) if progress else nullcontext(lambda: None) as advance:
+            return gate.check(cases, exchanges=exchanges, advance=advance)
 
 
 def record(
@@ -100,7 +107,7 @@ def fuzz(
 
         result = fuzzer.fuzz(gate, gate.contract.select(names), seed=seed, seconds=seconds)
     if save is not None and result.findings:
-        saving.save_findings(gate, result.findings, Path(save))
+        return result._replace(saved=saving.save_findings(gate, result.findings, Path(save)))
     return result
 
 

@@ -44,15 +44,21 @@ def check(
     debug: bool,
 ) -> None:
     """Run every operation in every SDK, and compare with the contract."""
-    from ..gate import open_gate
+    from .. import api
 
     for file in (json_file, junit_file, html_file):
         clear_report(file)
-    with open_gate(config, fixtures=fixtures, sdks=sdks, timeout=timeout, debug=debug) as gate:
-        gate.contract.require(gate.config)
-        cases = gate.contract.select(names)[shard[0] - 1 :: shard[1]]
-        with progress(len(cases), hidden=debug) as advance:
-            result = gate.check(cases, exchanges=verbose or html_file is not None, advance=advance)
+    result = api.check(
+        config,
+        fixtures=fixtures,
+        sdks=sdks,
+        names=names,
+        timeout=timeout,
+        shard=shard,
+        exchanges=verbose or html_file is not None,
+        debug=debug,
+        progress=None if debug else progress,
+    )
 
     from ..reports.terminal import case_report, check_report, without_exchanges
 

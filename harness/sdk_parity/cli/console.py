@@ -17,9 +17,9 @@ def say(lines: Iterable[str], *, err: bool = False) -> None:
 
 
 @contextmanager
-def progress(total: int, *, hidden: bool = False) -> Iterator[Callable[[], None]]:
+def progress(total: int) -> Iterator[Callable[[], None]]:
     """A bar on a terminal, wiped when the run is over. A pipe gets nothing."""
-    if hidden or not total or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+    if not total or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield lambda: None
         return
     steps = max(total // 200, 1)

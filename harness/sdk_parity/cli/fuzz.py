@@ -7,6 +7,7 @@ import click
 
 from . import options
 from .console import clear_report, say, write_json, write_report
+from .github import on_github, tell_github
 
 
 @click.command()
@@ -40,18 +41,35 @@ def fuzz(
     save: Path | None,
 ) -> None:
     """Look for inputs and replies on which the SDKs disagree."""
-    from ..gate import open_gate
+    from .. import api
 
     clear_report(json_file)
     clear_report(html_file)
-    with open_gate(config, fixtures=fixtures, sdks=sdks, timeout=timeout) as gate:
-        from ..fuzz import fuzzer, saving
-        from ..reports.fuzz import fuzz_json, fuzz_report
-        from ..reports.text import inert
+    result = api.fuzz(
+        config,
+        fixtures=fixtures,
+        sdks=sdks,
+        names=names,
+        timeout=timeout,
+        seed=seed,
+        seconds=seconds,
+        save=save,
+    )
 
-        result = fuzzer.fuzz(gate, gate.contract.select(names), seed=seed, seconds=seconds)
+    from ..reports.fuzz import fuzz_json, fuzz_report
+    from ..reports.text import inert
 
-    say(fuzz_report(result))
+    report = list(fuzz_report(result))
+    say(report)
+    if on_github():
+        from ..reports.fuzz import finding_report
+        from ..reports.github import Note
+
+        tell_github(
+            "fuzz",
+            report,
+            (Note(each.seed, each.seed.call, finding_report(each)) for each in result.findings),
+        )
     if json_file:
         write_json(json_file, fuzz_json(result))
     if html_file:
@@ -59,8 +77,11 @@ def fuzz(
 
         write_report(html_file, fuzz_page(result))
     if save and result.findings:
-        count = saving.save_findings(gate, result.findings, save)
         say(
-            [inert(f"  {count} added to {save}. Once the SDKs agree, run `parity record --fixtures {save}`.")]
+            [
+                inert(
+                    f"  {result.saved} added to {save}. Once the SDKs agree, run `parity record --fixtures {save}`."
+                )
+            ]
         )
     sys.exit(0 if result.ok else 1)

@@ -27,13 +27,10 @@ def record(
     update: bool,
 ) -> None:
     """Write `expect` for operations without one, where all SDKs agree."""
-    from ..gate import open_gate
+    from .. import api
 
     clear_report(json_file)
-    with open_gate(config, fixtures=fixtures, sdks=sdks, timeout=timeout) as gate:
-        from ..record import recorder
-
-        result = recorder.record(gate, gate.contract.select(names), update=update)
+    result = api.record(config, fixtures=fixtures, sdks=sdks, names=names, timeout=timeout, update=update)
 
     from ..reports.record import record_json, record_report
 

@@ -7,6 +7,7 @@ import click
 
 from . import options
 from .console import clear_report, say, write_json, write_report
+from .github import on_github, tell_github
 
 
 @click.command()
@@ -25,19 +26,18 @@ def surface(
     html_file: Path | None,
 ) -> None:
     """Find public methods that an SDK lacks, or that no operation reaches."""
-    from ..gate import open_gate
+    from .. import api
 
     clear_report(json_file)
     clear_report(html_file)
-    with open_gate(config, fixtures=fixtures, sdks=sdks, timeout=timeout) as gate:
-        from ..surface.survey import survey
-
-        gate.contract.require(gate.config)
-        result = survey(gate)
+    result = api.surface(config, fixtures=fixtures, sdks=sdks, timeout=timeout)
 
     from ..reports.surface import surface_json, surface_report
 
-    say(surface_report(result))
+    report = list(surface_report(result))
+    say(report)
+    if on_github():
+        tell_github("surface", report)
     if json_file:
         write_json(json_file, surface_json(result))
     if html_file:

@@ -54,6 +54,8 @@ class FuzzResult(NamedTuple):
     unswept: int
     findings: list[Finding]
     warnings: list[Agreed]
+    saved: int = 0
+    """How many findings were new to the file that they were saved in."""
 
     @property
     def ok(self) -> bool:

@@ -16,7 +16,7 @@ _CALLS = 5
 
 def fuzz_report(result: FuzzResult) -> Iterator[str]:
     for finding in result.findings:
-        yield from _finding(finding)
+        yield from finding_report(finding)
         yield ""
     for warning in result.warnings:
         yield f"{style(f'! {inert(warning.seed.call)}', fg='yellow', bold=True)}  {location(warning.seed)}"
@@ -37,7 +37,7 @@ def _changes(changes: tuple[tuple[str, str], ...]) -> Iterator[str]:
     return (f"  with {inert(where)}: {inert(label)}" for where, label in changes)
 
 
-def _finding(finding: Finding) -> Iterator[str]:
+def finding_report(finding: Finding) -> Iterator[str]:
     seed = finding.seed
     yield f"{style(f'✗ {inert(seed.call)}', fg='red', bold=True)}  {location(seed)}  likely: {finding.kind}"
     yield from _changes(finding.changes)
