@@ -77,11 +77,5 @@ def fuzz(
 
         write_report(html_file, fuzz_page(result))
     if save and result.findings:
-        say(
-            [
-                inert(
-                    f"  {result.saved} added to {save}. Once the SDKs agree, run `parity record --fixtures {save}`."
-                )
-            ]
-        )
+        say([inert(f"  {result.saved} saved. Once the SDKs agree, run `parity record --fixtures {save}`.")])
     sys.exit(0 if result.ok else 1)

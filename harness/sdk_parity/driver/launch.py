@@ -56,7 +56,10 @@ def environment(sdk: Sdk, scratch: Path, parity: dict[str, str]) -> dict[str, st
     for name, folder in _UNDER_HOME.items():
         if os.path.isdir(place := os.environ.get(name) or os.path.expanduser(f"~/{folder}")):
             env[name] = place
-    for folder, names in (("home", ("HOME", "USERPROFILE", "APPDATA")), ("tmp", ("TMPDIR", "TEMP", "TMP"))):
+    for folder, names in (
+        ("home", ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA")),
+        ("tmp", ("TMPDIR", "TEMP", "TMP")),
+    ):
         (scratch / folder).mkdir(exist_ok=True)
         env |= dict.fromkeys(names, str(scratch / folder))
     env |= {

@@ -50,7 +50,9 @@ class Pool:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="parity-")))
+            scratch = Path(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix="parity-", ignore_cleanup_errors=True))
+            )
             self._selector = stack.enter_context(selectors.DefaultSelector())
             for sdk in self.sdks:
                 if sdk.runner == "node" and not sdk.launcher:

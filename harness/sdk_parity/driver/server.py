@@ -86,7 +86,7 @@ class Connection:
         else:
             origin = urls.origin(self._scheme, dict(headers).get("host", self._caller.host))
         library = self._caller.library
-        if library == "other" and ("sec-fetch-mode", "cors") in headers:
+        if library == "other" and ("accept-language", "*") in headers:
             library = "fetch"  # From a worker thread, which cannot say so.
         return Request(head.method.decode("ascii"), origin, target or "/", headers, bytes(body), library)
 
