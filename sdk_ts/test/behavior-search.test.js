@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { isRunnable, planPath } from "../dist/behavior/planning.js";
+import { Machine } from "../dist/behavior/machine.js";
+import { planPath } from "../dist/behavior/planning.js";
 import { search } from "../dist/behavior/search.js";
 
 const step = (id, fields) => ({
@@ -50,7 +51,7 @@ function find(model, defect, { override = {}, ...settings } = {}) {
   let next = runs.next();
   for (let sent = 1; !next.done; sent++) {
     const path = next.value;
-    assert.ok(isRunnable(model, path));
+    assert.equal(new Machine(model).runnableLength(path), path.length);
     const executed = path.findIndex((_, at) => defect.test(spell(model, path.slice(0, at + 1)))) + 1;
     const outcome = executed
       ? { kind: "failed", executed, fingerprint: "read:lost" }

@@ -36,10 +36,6 @@ def plan_path(model: Model, steps: int, seed: int) -> Plan:
     return plan_of(model, tuple(path), "step_budget")
 
 
-def is_runnable(model: Model, path: Path) -> bool:
-    return Machine(model).runnable_length(path) == len(path)
-
-
 def plan_of(model: Model, path: Path, stop_reason: str) -> Plan:
     return Plan(path, ids_among(model, set(path)), stop_reason)
 

@@ -32,10 +32,6 @@ export function planPath(model: Model, steps: number, seed: number): Plan {
   return planOf(model, path, "step_budget");
 }
 
-export function isRunnable(model: Model, path: Path): boolean {
-  return new Machine(model).runnableLength(path) === path.length;
-}
-
 export function planOf(model: Model, path: Path, stopReason: string): Plan {
   return { path, covered: idsAmong(model, new Set(path)), stopReason };
 }

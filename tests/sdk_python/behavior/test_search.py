@@ -11,8 +11,9 @@ import pytest
 
 from cave_sdk.behavior._description import Description
 from cave_sdk.behavior._errors import ModelError
+from cave_sdk.behavior._machine import Machine
 from cave_sdk.behavior._model import read_model
-from cave_sdk.behavior._planning import is_runnable, plan_path
+from cave_sdk.behavior._planning import plan_path
 from cave_sdk.behavior._search import Outcome, Settings, search
 
 FOLDER = Path(__file__).parents[3] / "examples/shop"
@@ -46,7 +47,7 @@ def strip(step, *keys):
 
 
 def run(model, path, *defects):
-    assert is_runnable(model, path)
+    assert Machine(model).runnable_length(path) == len(path)
     service, known = SHOP["create"](*defects), dict(model.initial)
 
     def bind(value):
@@ -89,7 +90,7 @@ def test_a_plan_follows_its_seed_and_says_why_it_stopped():
     plan = plan_path(MODEL, 32, 7)
     assert plan == plan_path(MODEL, 32, 7) != plan_path(MODEL, 32, 8)
     assert (len(plan.path), plan.stop_reason) == (32, "step_budget")
-    assert is_runnable(MODEL, plan.path)
+    assert Machine(MODEL).runnable_length(plan.path) == 32
     once = plan_path(read_model(SOURCE | {"transitions": [TRANSITIONS["create"]]}, DESCRIPTION), 32, 7)
     assert (once.covered, once.stop_reason) == (("create",), "no_enabled_transition")
 
