@@ -26,6 +26,7 @@ for (const probe of PROBES.schemas) {
     for (const [text, place] of Object.entries(probe.invalid)) {
       assert.deepEqual(violation(text), { kind: "schema", location: AT + place });
     }
+    for (const text of probe.not_json ?? []) assert.equal(violation(text).kind, "json");
     const bodies = [0, 1, 2].map((seed) => subject.build({}, MISSING, false, seed).body.toString());
     assert.deepEqual(bodies, probe.generated);
   });

@@ -14,40 +14,7 @@ SHOP = ROOT / "examples" / "shop"
 BASE = "http://127.0.0.1:8000"
 AGREE = {"$agree": True}
 GRANTS = {"reset": "reset", "allow_reset": True, "allow_write": True}
-
-STRING, INTEGER = {"type": "string"}, {"type": "integer"}
-NODE = {
-    "type": "object",
-    "required": ["id"],
-    "properties": {"id": INTEGER, "next": {"$ref": "#/components/schemas/Node"}},
-}
-# (OpenAPI version, schema, bodies that satisfy it, bodies that do not), as JSON text.
-AWKWARD = [
-    ("3.0.3", STRING | {"nullable": True}, ["null", '""'], ["0"]),
-    ("3.1.0", STRING | {"nullable": True}, ['""'], ["null"]),
-    ("3.0.3", STRING | {"nullable": True, "enum": ["a"]}, ['"a"'], ["null"]),
-    ("3.0.3", INTEGER | {"minimum": 1, "exclusiveMinimum": True}, ["2"], ["1"]),
-    ("3.1.0", {"type": "number", "exclusiveMaximum": 1, "minimum": 0.5}, ["0.99"], ["1.0"]),
-    ("3.1.0", STRING | {"format": "email"}, ['"no address"'], ["1"]),
-    ("3.1.0", STRING | {"pattern": r"^\d+$"}, ['"12"'], ['"٣"', '"12\\n"']),
-    ("3.1.0", STRING | {"pattern": r"^\w\s.$"}, ['"a\\ufeff😀"'], ['"é a"', '"a\\u0085a"', '"a \\u2028"']),
-    ("3.1.0", STRING | {"pattern": r"^\p{Lu}(?<rest>[a-f]{2,4}|x+)$"}, ['"Éab"'], ['"éab"']),
-    ("3.1.0", STRING | {"minLength": 2, "maxLength": 2}, ['"😀😀"'], ['"😀"']),
-    ("3.1.0", {"type": "number", "multipleOf": 0.01}, ["0.07", "19.99", "1e308"], ["0.075"]),
-    ("3.1.0", INTEGER, ["1.0", "1e2", "-0.0"], ["true", "1.5", "NaN", "1e400"]),
-    ("3.1.0", INTEGER | {"maximum": 2**53 - 1}, ["9007199254740991"], ["9007199254740993"]),
-    ("3.1.0", {"type": "array", "uniqueItems": True, "minItems": 2}, ["[1, true]", "[[0], [false]]"], ["[1, 1.0]", "[9007199254740992, 9007199254740993]"]),
-    ("3.1.0", {"enum": [1, {"a": [0]}]}, ["1.0", '{"a": [0]}'], ["true", '{"a": [false]}']),
-    ("3.1.0", {"type": "object", "required": ["toString", "constructor"]}, ['{"toString": 1, "constructor": 1}'], ["{}"]),
-    ("3.1.0", {"type": "object", "properties": {"valueOf": INTEGER}, "additionalProperties": False}, ["{}"], ['{"__proto__": 1}']),
-    ("3.1.0", {"type": "object", "patternProperties": {r"^\d$": INTEGER}, "additionalProperties": False, "minProperties": 1}, ['{"1": 1}'], ['{"٣": 1}', '{"1": ""}']),
-    ("3.1.0", {"type": "object", "required": [""]}, ['{"": 1}'], ["{}"]),
-    ("3.1.0", {"oneOf": [INTEGER, {"type": "number"}]}, ["1.5"], ["1"]),
-    ("3.1.0", {"if": INTEGER, "then": {"minimum": 5}, "else": STRING, "not": {"const": 7}}, ["5", '""'], ["4", "7", "null"]),
-    ("3.1.0", {"type": "array", "prefixItems": [STRING], "items": INTEGER, "contains": {"const": 3}, "minItems": 2}, ['["a", 3]'], ['["a", 1]', "[3, 3]"]),
-    ("3.0.3", {"$ref": "#/components/schemas/Node"}, ['{"id": 1, "next": {"id": 2}}'], ['{"id": 1, "next": {}}']),
-    ("3.1.0", {"allOf": [{"required": ["a"]}, {"dependentRequired": {"a": ["b"]}}], "type": "object"}, ['{"a": 1, "b": 1}'], ['{"a": 1}']),
-]  # fmt: skip
+AWKWARD = json.loads((ROOT / "tests/sdk_python/behavior/awkward.json").read_text())["schemas"]
 
 
 def check(folder, operations, **top):
@@ -95,8 +62,8 @@ def test_same_requests_and_report_on_generated_models_seeds_and_defects(tmp_path
     )
 
 
-def description(version, schema):
-    content = {"content": {"application/json": {"schema": schema}}}
+def description(probe):
+    content = {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/S"}}}}
     paths = {
         "/reset": {"post": {"operationId": "reset", "responses": {"204": {}}}},
         "/it": {
@@ -108,7 +75,11 @@ def description(version, schema):
             },
         },
     }
-    return {"openapi": version, "paths": paths, "components": {"schemas": {"Node": NODE}}}
+    # A contract's plain integers stop below 2^53, where the engines read a double anyway.
+    schema = json.loads(
+        json.dumps(probe["schema"]), parse_int=lambda n: int(n) if abs(int(n)) < 2**53 else float(n)
+    )
+    return {"openapi": probe["openapi"], "paths": paths, "components": {"schemas": {"S": schema}}}
 
 
 def one_step(name, spec, operation, reply, outcome, **options):
@@ -127,23 +98,22 @@ def one_step(name, spec, operation, reply, outcome, **options):
 @pytest.mark.parametrize("as_yaml", [False, True])
 def test_both_validators_give_the_same_right_answer_on_awkward_schemas(tmp_path, as_yaml):
     operations = []
-    for index, (version, schema, valid, invalid) in enumerate(AWKWARD):
-        spec = description(version, schema)
+    for probe in AWKWARD:
+        spec = description(probe)
         if as_yaml:  # YAML 1.1 would read the last key as false.
             spec = "".join(f"{key}: {json.dumps(value)}\n" for key, value in spec.items()) + "no: no\n"
-        for outcome, bodies in (("passed", valid), ("defect", invalid)):
+        invalid = [*probe["invalid"], *probe.get("not_json", [])]
+        for outcome, bodies in (("passed", probe["valid"]), ("defect", invalid)):
             for body in bodies:
                 reply = {"headers": {"content-type": "application/json"}, "text": body}
-                operations.append(one_step(f"{index} {body}", spec, "answer", reply, outcome))
+                operations.append(one_step(f"{probe['name']} {body}", spec, "answer", reply, outcome))
     check(tmp_path, operations)
 
 
 def test_both_generate_the_same_values(tmp_path):
     operations = [
-        one_step(
-            f"{index} {seed}", description(version, schema), "take", {"status": 204}, "passed", seed=seed
-        )
-        for index, (version, schema, _, _) in enumerate(AWKWARD)
+        one_step(f"{probe['name']} {seed}", description(probe), "take", {"status": 204}, "passed", seed=seed)
+        for probe in AWKWARD
         for seed in range(5)
     ]
     check(tmp_path, operations)

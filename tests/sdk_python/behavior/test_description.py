@@ -31,6 +31,8 @@ def test_awkward_schema(probe):
         assert subject.check(200, "application/json", text.encode()).violation == Violation(
             "schema", AT + place
         )
+    for text in probe.get("not_json", []):
+        assert subject.check(200, "application/json", text.encode()).violation.kind == "json"
     assert [subject.build({}, MISSING, False, seed).body.decode() for seed in range(3)] == probe["generated"]
 
 
