@@ -92,6 +92,16 @@ def demo(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """The gate beside a tuned hand-written one, and the cost of every other job."""
+    install(session, *PACKAGES, "pytest")
+    build_typescript(session)
+    session.run("python", "benchmarks/gate/timing.py", *session.posargs)
+    if not session.posargs:
+        session.run("python", "benchmarks/gate/sdk_costs.py")
+
+
+@nox.session(default=False)
 def bench_shrinking(session: nox.Session) -> None:
     """The behavior engine beside fast-check, on each defect of the shop."""
     npm_install(session, "benchmarks/shrinking")

@@ -1,5 +1,6 @@
 """Brings the keys of a result to the contract's spelling, and leaves the user's own keys alone."""
 
+import json
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -10,8 +11,11 @@ from ..model.names import fold, snake
 from ..model.observation import Observation
 from ..model.pointer import child
 from ..model.sdk import Sdk
-from ..model.values import ABSENT, Matcher, written
+from ..model.values import ABSENT, Matcher
 from ..model.verdict import Difference
+
+
+_ENCODE = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=lambda native: None).encode
 
 
 class UserKeys:
@@ -23,7 +27,7 @@ class UserKeys:
 
     @cached_property
     def _text(self) -> bytes:
-        arguments = jsontext.dumps(written([self._case.args, self._case.input])).encode()
+        arguments = _ENCODE([self._case.args, self._case.input]).encode(errors="backslashreplace")
         served = [body for seen in self._observed.values() for body in seen.served]
         return b"\n".join([arguments, *served, *(reply.content for reply in self._case.replies)])
 

@@ -40,7 +40,9 @@ class CaseResult(NamedTuple):
     def status(self) -> Status:
         """The worst of its verdicts."""
         statuses = {verdict.status for verdict in self.verdicts.values()}
-        order: tuple[Status, ...] = ("error", "fail", "known", "pass")
+        if len(statuses) == 1:
+            return statuses.pop()
+        order: tuple[Status, ...] = ("error", "fail", "known")
         return next(status for status in order if status in statuses)
 
     @property

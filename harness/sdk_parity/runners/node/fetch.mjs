@@ -1,5 +1,6 @@
 // The fast path for fetch: plain requests are answered here. Any other goes to the real one, and so to a socket.
 import { real } from "./clock.mjs";
+import { plainResponse } from "./response.mjs";
 import { current } from "./run.mjs";
 
 const PLAIN_OPTIONS = new Set(["method", "headers", "body", "signal", "redirect", "credentials", "duplex"]);
@@ -61,9 +62,8 @@ function respond(reply, url) {
     throw new TypeError("fetch failed", { cause });
   }
   const { status, reason, headers, body } = reply;
-  const content = status === 204 || status === 205 ? null : Buffer.from(body, "base64");
-  const response = new Response(content, { status, statusText: reason, headers });
-  return Object.defineProperties(response, { url: { value: url }, type: { value: "basic" } });
+  const init = { status, statusText: reason, headers };
+  return plainResponse(status === 204 || status === 205 ? null : Buffer.from(body, "base64"), init, url);
 }
 
 export function install() {

@@ -10,6 +10,7 @@ import httpx
 from respx.mocks import AbstractRequestMocker
 from respx.models import PassThrough
 
+from . import httpx_costs
 from .run import current
 
 _TOKEN = re.compile(rb"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
@@ -93,3 +94,4 @@ class TransportMocker(AbstractRequestMocker):
 
 def install() -> None:
     TransportMocker.start()
+    httpx_costs.install()
