@@ -1,11 +1,14 @@
 """The `parity` command: arguments in, exit code out."""
 
+import gc
+import os
 import signal
 import sys
 from typing import Any
 
 import click
 
+from ..driver.signals import ENDING
 from ..model.errors import SetupError
 from .check import check
 from .console import complain
@@ -40,11 +43,22 @@ def parity() -> None:
     """
 
 
+def _unwind(number: int, _frame: object) -> None:
+    """As an exception, a signal unwinds through the clean-up. A second one would cut that short."""
+    for each in ENDING:
+        signal.signal(each, lambda *_: None)
+    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+
+
 def main() -> None:
-    # As an exception, a signal unwinds through the code that ends the runners and removes their files.
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        # Contracts and runners spell file names in UTF-8, and Python fixes that codec as it starts.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    # A contract is millions of objects that all stay alive. The usual threshold walks them again and again.
+    gc.set_threshold(200_000, 100, 100)
+    for number in ENDING:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _unwind)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     parity(prog_name="parity")

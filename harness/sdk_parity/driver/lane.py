@@ -19,6 +19,7 @@ from .exchange import Caller, Exchange
 from .job import Job
 from .launch import command_line, environment
 from .process import Process
+from .signals import uninterrupted
 from .switchboard import Switchboard
 
 
@@ -57,9 +58,11 @@ class Lane:
         self._since = 0.0
         self._printed = 0
         self._last = 0
+        self._lingers_until = 0.0
         self._strays: dict[int, Exchange] = {}
         """Connections made outside their case, by its number. 0 is the loading of the adapter."""
 
+    @uninterrupted()
     def start(self) -> None:
         self._token = os.urandom(16).hex()
         if self.sdk.runner == "command":
@@ -135,6 +138,11 @@ class Lane:
         return late
 
     @property
+    def lingering(self) -> bool:
+        """Work that a case left pending may yet send a request, and its time is not up."""
+        return self.ready and time.monotonic() < self._lingers_until
+
+    @property
     def hearing_strays(self) -> bool:
         return not all(exchange.settled for exchange in self._strays.values())
 
@@ -145,6 +153,7 @@ class Lane:
         self._listener.close()
         self._switchboard.close()
 
+    @uninterrupted()
     def _stop(self) -> None:
         if self._process is not None:
             self._process.kill()
@@ -268,6 +277,8 @@ class Lane:
         job = self._sent.popleft()
         job.answer(seen)
         self._since, self._printed, self._last = time.monotonic(), end, job.number
+        if "pending_ms" in message and message["pending_ms"] < limits.LINGER_SECONDS * 1000:
+            self._lingers_until = self._since + limits.LINGER_SECONDS
 
 
 _FLOOD = Problem(

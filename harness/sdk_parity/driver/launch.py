@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import site
+import subprocess
 import sys
 from pathlib import Path
 
@@ -48,7 +49,31 @@ def command_line(sdk: Sdk, *, debug: bool) -> list[str]:
         return find_program(sdk.launcher, sdk)
     default = sys.executable if sdk.runner == "python" else "node"
     flags = ["--inspect-brk"] if debug and sdk.runner == "node" else []
-    return [*find_program(sdk.launcher or (default,), sdk), *flags, str(_ENTRY[sdk.runner]), str(sdk.adapter)]
+    program = find_program(sdk.launcher or (default,), sdk)
+    if sdk.runner == "node":
+        flags += _flags_for_little_address_space(program, sdk)
+    return [*program, *flags, str(_ENTRY[sdk.runner]), str(sdk.adapter)]
+
+
+def _flags_for_little_address_space(node: list[str], sdk: Sdk) -> list[str]:
+    """`fetch` parses HTTP in WebAssembly, for which Node reserves 10 GiB unless it knows this flag."""
+    if sys.platform == "win32":
+        return []
+    import resource
+
+    if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+        return []
+    flag = "--disable-wasm-trap-handler"
+    probe = subprocess.run(
+        [*node, flag, "--version"], cwd=sdk.folder, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    return [flag] if probe.returncode == 0 else []
+
+
+def temporary_folder(scratch: Path) -> dict[str, str]:
+    """The variables that put a child's temporary files where they are removed, even if it is killed."""
+    (scratch / "tmp").mkdir(exist_ok=True)
+    return dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch / "tmp"))
 
 
 def environment(sdk: Sdk, scratch: Path, parity: dict[str, str]) -> dict[str, str]:
@@ -56,12 +81,9 @@ def environment(sdk: Sdk, scratch: Path, parity: dict[str, str]) -> dict[str, st
     for name, folder in _UNDER_HOME.items():
         if os.path.isdir(place := os.environ.get(name) or os.path.expanduser(f"~/{folder}")):
             env[name] = place
-    for folder, names in (
-        ("home", ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA")),
-        ("tmp", ("TMPDIR", "TEMP", "TMP")),
-    ):
-        (scratch / folder).mkdir(exist_ok=True)
-        env |= dict.fromkeys(names, str(scratch / folder))
+    (scratch / "home").mkdir(exist_ok=True)
+    env |= dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(scratch / "home"))
+    env |= temporary_folder(scratch)
     env |= {
         "TZ": "UTC",
         "LANG": "C.UTF-8",

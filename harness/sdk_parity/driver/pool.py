@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from ..model import limits
 from ..model.case import Case
 from ..model.errors import SetupError
 from ..model.observation import Observation, Request
@@ -20,6 +21,7 @@ from .job import Job
 from .lane import Lane, Options
 from .launch import command_line
 from .service import load_factory
+from .signals import uninterrupted
 
 _AHEAD = 128
 """How many cases the fastest SDK may be ahead of the slowest."""
@@ -49,27 +51,34 @@ class Pool:
         self._watched = 0.0
 
     def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            scratch = Path(
-                stack.enter_context(tempfile.TemporaryDirectory(prefix="parity-", ignore_cleanup_errors=True))
-            )
-            self._selector = stack.enter_context(selectors.DefaultSelector())
-            for sdk in self.sdks:
-                if sdk.runner == "node" and not sdk.launcher:
-                    command_line(sdk, debug=False)  # A missing Node is a clearer cause than a failed build.
-            self._build(self.sdks, scratch)
-            authority = Authority(scratch / "ca.pem")
-            for index, sdk in enumerate(self.sdks):
-                (scratch / str(index)).mkdir()
-                lane = Lane(sdk, self._options, self._selector, authority, scratch / str(index))
-                stack.callback(lane.close)
-                self._lanes.append(lane)
-                lane.start()
-            self._cleanup = stack.pop_all()
+        self._cleanup = ExitStack()
+        try:
+            self._open(self._cleanup)
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
+    @uninterrupted()
     def __exit__(self, *error: object) -> None:
         self._cleanup.close()
+
+    def _open(self, stack: ExitStack) -> None:
+        with uninterrupted():
+            folder = tempfile.TemporaryDirectory(prefix="parity-", ignore_cleanup_errors=True)
+            scratch = Path(stack.enter_context(folder))
+        self._selector = stack.enter_context(selectors.DefaultSelector())
+        for sdk in self.sdks:
+            if sdk.runner == "node" and not sdk.launcher:
+                command_line(sdk, debug=False)  # A missing Node is a clearer cause than a failed build.
+        self._build(self.sdks, scratch)
+        authority = Authority(scratch / "ca.pem")
+        for index, sdk in enumerate(self.sdks):
+            (scratch / str(index)).mkdir()
+            lane = Lane(sdk, self._options, self._selector, authority, scratch / str(index))
+            stack.callback(lane.close)
+            self._lanes.append(lane)
+            lane.start()
 
     def run(self, cases: Iterable[Case]) -> Iterator[tuple[Case, dict[str, Observation]]]:
         """Each case with what every SDK did, in the order given."""
@@ -96,7 +105,8 @@ class Pool:
         return {lane.sdk.name: lane.handlers for lane in self._lanes}
 
     def late_requests(self) -> list[LateRequest]:
-        """Takes the requests that came after their case was over."""
+        """Takes the requests that came after their case was over, once pending work has had its time."""
+        self._pump_while(lambda: any(lane.lingering for lane in self._lanes), limits.LINGER_SECONDS)
         self._pump(hurry=True)
         self._pump_while(lambda: any(lane.hearing_strays for lane in self._lanes), 1)
         late = []

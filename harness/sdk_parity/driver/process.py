@@ -13,6 +13,16 @@ from ..model.errors import SetupError
 _TAIL_BYTES = 8192
 
 
+def _descendants(pid: int) -> list[int]:
+    """Finds those that have left the process group too, where /proc lists them."""
+    children: list[int] = []
+    with contextlib.suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with contextlib.suppress(OSError):
+                children += map(int, Path(f"/proc/{pid}/task/{thread}/children").read_bytes().split())
+    return [each for child in children for each in (child, *_descendants(child))]
+
+
 class Process:
     def __init__(
         self,
@@ -71,6 +81,9 @@ class Process:
         return f"exited with code {code}" if code >= 0 else f"was killed by {signal.Signals(-code).name}"
 
     def kill(self) -> None:
+        for pid in [] if self.ended() else _descendants(self._popen.pid):
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
         if sys.platform == "win32":
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._popen.pid)], capture_output=True)
         elif not self._attached:

@@ -84,6 +84,8 @@ def parse(line: bytearray) -> dict[str, Any]:
         message = _loads(text)
     except json.JSONDecodeError:
         message = None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
     if not isinstance(message, dict):
         raise ValueError("a line must be one JSON object")
     if jsontext.too_deep(text, message.get("result")):

@@ -48,12 +48,13 @@ for (;;) {
   run.skipped = message.clock_ms ?? 0;
   Run.active = run;
   const outcome = await withVirtualTime(owner.run(run, call, adapter, message));
-  await drain(run);
+  const pendingMs = await drain(run);
   await send({
     type: "observed",
     id: run.id,
     mocked: run.mocked,
     waits_ms: run.waits,
+    pending_ms: pendingMs,
     ...outcome,
     printed: printed(),
   });

@@ -45,7 +45,10 @@ export async function withVirtualTime(call) {
   return call;
 }
 
-/** @param {import("./run.mjs").Run} run */
+/**
+ * @param {import("./run.mjs").Run} run
+ * @returns {Promise<number | undefined>} In how many ms the work that is still pending goes on.
+ */
 export async function drain(run) {
   const horizon = now() + BACKGROUND_MS;
   const grace = real.setTimeout(() => wake?.(false), GRACE_MS).unref();
@@ -62,7 +65,8 @@ export async function drain(run) {
     finished = await idle();
   }
   real.clearTimeout(grace);
-  run.lingering = !finished || earliest((timer) => !timer.isDeadline) !== undefined;
+  const due = finished ? earliest((timer) => !timer.isDeadline)?.due : now();
+  run.lingering = due !== undefined;
   run.over = true;
   pending.clear();
   if (!finished) releaseHandles();
@@ -71,4 +75,5 @@ export async function drain(run) {
     for (const socket of run.sockets) if (!socket.bytesWritten || socket.bytesRead) socket.destroy();
     await new Promise((resolve) => real.setImmediate(() => real.setImmediate(resolve)));
   }
+  return due === undefined ? undefined : Math.max(due - now(), 0);
 }

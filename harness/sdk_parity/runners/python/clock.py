@@ -4,6 +4,7 @@ import asyncio
 import datetime
 import gc
 import math
+import queue
 import threading
 import time
 from collections.abc import Callable
@@ -17,7 +18,7 @@ POLL = 0.001
 
 _ahead = 0.0
 """Seconds skipped in all cases. The wall clock is ahead only by what the active case has skipped."""
-_naps: dict[int, tuple[Run, float, threading.Event | None]] = {}
+_naps: dict[int, tuple[Run, float, Callable[[], bool] | None]] = {}
 """For each waiting thread: its case, the end of its wait, and what else would end it."""
 _deadlines: dict[int, float] = {}
 """For each thread that idles in an event loop or on a condition: the moment that it will skip to itself."""
@@ -43,10 +44,8 @@ def naps(run: Run) -> dict[int, float]:
     moment = now()
     return {
         ident: due
-        for ident, (owner, due, event) in list(_naps.items())
-        if (owner is run or (owner.over and not owner.lingering))
-        and due > moment
-        and not (event and event.is_set())
+        for ident, (owner, due, woken) in list(_naps.items())
+        if (owner is run or (owner.over and not owner.lingering)) and due > moment and not (woken and woken())
     }
 
 
@@ -70,7 +69,7 @@ def _wait(seconds: float, event: threading.Event | None) -> bool:
     # An event's time-out in the background is how a heartbeat rests, so it passes only with something else.
     may_skip = is_caller or event is None or isinstance(threading.current_thread(), threading.Timer)
     start, gap, due, skipped = run.slept, len(run.marks), now() + seconds, run.skipped
-    _naps[me] = run, due, event
+    _naps[me] = run, due, event.is_set if event else None
     try:
         while (left := due - now()) > 0:
             if run.over:
@@ -104,29 +103,39 @@ def _first_due(run: Run) -> float:
 
 
 def _timed_condition_wait(condition: Any, timeout: float | None = None) -> bool:
-    """The call's own deadline on a future or a queue. It comes before any longer sleep, and is no sleep."""
+    """A deadline on a future or a queue, which is no sleep.
+
+    The call's own comes before any longer sleep. In the background it is pending work, as a batch's is.
+    """
     run, me = current(), threading.get_ident()
-    is_call = me == threading.main_thread().ident and me not in _naps and run.number and not run.over
-    if timeout is None or not timeout > 0 or not is_call:
+    if timeout is None or not timeout > 0 or me in _naps or not run.number or run.over:
         return _condition_wait(condition, timeout)
     # It stays among the waiters throughout, so that no notification falls between two looks at the clock.
     waiter = threading.Lock()
     waiter.acquire()
-    _deadlines[me] = due = now() + timeout
+    is_call, due = me == threading.main_thread().ident, now() + timeout
     condition._waiters.append(waiter)
+    if is_call:
+        _deadlines[me] = due
+    else:
+        _naps[me] = run, due, lambda: waiter not in list(condition._waiters)
     state = condition._release_save()
     try:
         while (left := due - now()) > 0:
+            if run.over:
+                del _naps[me]
+                return waiter.acquire(timeout=left)
             if waiter.acquire(timeout=min(left, POLL)):
                 return True
-            if is_quiet(run) and waiter.locked() and (moment := _first_due(run)) < math.inf:
+            if is_call and is_quiet(run) and waiter.locked() and (moment := _first_due(run)) < math.inf:
                 skip_to(moment)
         return False
     finally:
         condition._acquire_restore(state)
         if waiter in condition._waiters:
             condition._waiters.remove(waiter)
-        del _deadlines[me]
+        _deadlines.pop(me, None)
+        _naps.pop(me, None)
 
 
 def sleep(seconds: float) -> None:
@@ -205,6 +214,7 @@ def install() -> None:
     _shift("monotonic", lambda: _ahead)
     _shift("perf_counter", lambda: _ahead)
     _shift("time", lambda: Run.active.skipped)
+    queue.time = threading._time = time.monotonic  # type: ignore[attr-defined]
     _shift_datetime()
     _patch_event_loops()
     time.sleep = staticmethod(sleep)  # type: ignore[assignment]

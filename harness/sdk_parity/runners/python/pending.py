@@ -14,18 +14,24 @@ BACKGROUND_SECONDS = 60.0
 """How far time is skipped for work that would not keep a program running."""
 
 
-def drain(run: Run, loop: Any) -> None:
+def drain(run: Run, loop: Any) -> float | None:
+    """Gives the seconds until the threads that are still pending go on."""
     run.draining = True
     if threads.any_started(run) or (
         loop is not None and (loop._ready or loop._scheduled or asyncio.all_tasks(loop))
     ):
         run.lingering = not _finish(run, loop)
+    left = None
+    if run.lingering:
+        due = min(clock.naps(run).values(), default=None) if clock.is_quiet(run) else clock.now()
+        left = None if due is None else max(due - clock.now(), 0)
     run.over = True
     if loop is not None and (tasks := asyncio.all_tasks(loop)):
         # A task runs only while a later case drives the loop, so it ends here, as it would in asyncio.run.
         for task in tasks:
             task.cancel()
         _turn(loop)
+    return left
 
 
 def _turn(loop: Any) -> None:

@@ -59,8 +59,10 @@ def _observe(adapter: Adapter, message: dict[str, Any]) -> dict[str, Any]:
     run.skipped = message.get("clock_ms", 0) / 1000
     OWNER.set(run)
     outcome = _call(adapter, message).outcome()
-    pending.drain(run, Call.loop)
+    left = pending.drain(run, Call.loop)
     seen = {"type": "observed", "id": run.number, "mocked": run.mocked, "waits_ms": run.waits_ms()}
+    if left is not None:
+        seen["pending_ms"] = left * 1000
     return seen | outcome | {"printed": _printed()}
 
 
