@@ -15,6 +15,7 @@ Place = Sequence[str | int]
 
 _SKIP = re.compile(r"[ \t\r\n,:\ufeff]*")
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{}]|NaN|-?Infinity|\d{4301}')
+_CUT_OFF = re.compile(r"[\w.+\\-]*")
 _scan = json.JSONDecoder().raw_decode
 
 
@@ -97,7 +98,8 @@ class Document:
         before, after = self.text[: error.pos].rstrip(), self.text[error.pos :].rstrip()
         if not self.text.strip("\ufeff \t\r\n"):
             return 0, "the file is empty."
-        if not after or error.msg.startswith("Unterminated string"):
+        unfinished = before.lstrip("\ufeff") and _CUT_OFF.fullmatch(after) and error.msg != "Extra data"
+        if unfinished or "Unterminated string" in error.msg:
             return len(self.text.rstrip()), "the file ends in the middle of a value. Was it cut off?"
         if after.startswith(("//", "/*", "#")):
             return error.pos, 'JSON has no comments. Use a "description" key.'

@@ -31,6 +31,7 @@ def read_text(path: Path) -> tuple[str, str]:
         return data.decode(codec), codec
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(codec).count("\n") + 1
-        raise SetupError(
-            f"{shown(path)}:{line}: not valid {codec.upper()}. Save the file as UTF-8."
-        ) from None
+        cause = f"not valid {codec.upper()}. Save the file as UTF-8."
+        if error.reason in ("unexpected end of data", "truncated data"):
+            cause = "the file ends in the middle of a character. Was it cut off?"
+        raise SetupError(f"{shown(path)}:{line}: {cause}") from None
