@@ -6,6 +6,8 @@ from typing import Any
 from ..model import jsontext, limits, urls
 from ..model.values import text_or_base64, to_base64
 
+_BACKSLASH = "\0\0backslash\0"
+
 
 class Unreadable(ValueError):
     """The body is not of the kind asked for. The message says why."""
@@ -112,11 +114,15 @@ def _part(head: bytes, data: bytes) -> tuple[str, Any]:
     from email.utils import collapse_rfc2231_value
 
     headers = HeaderParser().parsestr(head.decode(errors="backslashreplace").lstrip())
-    name, filename = (headers.get_param(key, header="content-disposition") for key in ("name", "filename"))
+    if disposition := headers["content-disposition"]:
+        # After an escaped backslash, email takes the closing quote for an escaped one. A stand-in hides it.
+        headers.replace_header("content-disposition", disposition.replace("\\\\", _BACKSLASH))
+    params = (headers.get_param(key, header="content-disposition") for key in ("name", "filename"))
+    name, filename = (collapse_rfc2231_value(each) if isinstance(each, tuple) else each for each in params)
     part: dict[str, str] = {}
     if filename is not None:
-        part["filename"] = filename if isinstance(filename, str) else collapse_rfc2231_value(filename)
+        part["filename"] = filename.replace(_BACKSLASH, "\\")
     if "content-type" in headers:
         part["content_type"] = headers["content-type"]
     part |= text_or_base64(data)
-    return collapse_rfc2231_value(name or ""), part["text"] if part.keys() == {"text"} else part
+    return (name or "").replace(_BACKSLASH, "\\"), part["text"] if part.keys() == {"text"} else part
