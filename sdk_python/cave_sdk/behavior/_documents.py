@@ -24,6 +24,8 @@ def parse_document(data: bytes | str, what: str, *, yaml: bool) -> Any:
     """`what` is a noun such as "model". Only a description may be YAML, so `yaml` also picks the error."""
     try:
         text = _text(data).removeprefix("\ufeff")
+        if not text.strip(" \t\r\n"):
+            raise NotDataError("is empty")
         is_json = not yaml or _JSON_OBJECT.match(text)
         return to_value(_parse_json(text)) if is_json else _parse_yaml(text)
     except NotDataError as error:
@@ -80,16 +82,35 @@ def _parse_json(text: str) -> Any:
     try:
         return json.loads(text, parse_int=float, parse_constant=refuse_constant)
     except json.JSONDecodeError as error:
-        raise NotDataError(f"is not valid JSON at line {error.lineno}, column {error.colno}") from None
+        offset = len(text) if error.msg.startswith("Unterminated string") else error.pos
+        raise NotDataError(_json_fault(text, offset + ("trailing comma" in error.msg))) from None
     except RecursionError:
         raise NotDataError("is nested too deeply") from None
+
+
+def _json_fault(text: str, offset: int) -> str:
+    before, after = text[:offset].rstrip(), text[offset:].strip()
+    line = text.count("\n", 0, offset) + 1
+    last = before.count("\n") + 1
+    if not after:
+        return f"is cut off at line {last}"
+    if before.endswith(",") and after[0] in "]}":
+        return f"has a trailing comma at line {last}, which JSON does not allow"
+    if after.startswith(("//", "/*", "#")):
+        return f"has a comment at line {line}, which JSON does not allow"
+    column = offset - text.rfind("\n", 0, offset)
+    return f"is not valid JSON at line {line}, column {column}"
 
 
 def _parse_yaml(text: str) -> Any:
     import yaml12
 
+    from ._yaml_limits import yaml_fault
+
+    if fault := yaml_fault(to_value(text), MAX_DEPTH):
+        raise NotDataError(fault)
     try:
-        documents = yaml12.parse_yaml(to_value(text), multi=True)
+        documents = yaml12.parse_yaml(text, multi=True)
     except ValueError as error:
         place = re.search(r"line (\d+) column (\d+)$", str(error))
         where = f" at line {place[1]}, column {place[2]}" if place else ""

@@ -7,6 +7,7 @@ import { DescriptionError, ModelError } from "./errors.js";
 import { isObject, type Value } from "./values.js";
 
 export const MAX_DEPTH = 200;
+const MAX_ALIASED = 1_000_000;
 const JSON_OBJECT = /^[ \t\r\n]*\{/;
 const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 // js-yaml's own core schema also reads `0b1` and `-0x1` as numbers, which YAML 1.2 does not.
@@ -24,6 +25,7 @@ export class NotDataError extends Error {}
 export function parseDocument(data: Uint8Array | string, what: string, { yaml }: { yaml: boolean }): Value {
   try {
     const source = text(data).replace(/^\ufeff/, "");
+    if (/^[ \t\r\n]*$/.test(source)) throw new NotDataError("is empty");
     return !yaml || JSON_OBJECT.test(source) ? toValue(parseJson(source)) : parseYaml(source);
   } catch (error) {
     if (!(error instanceof NotDataError)) throw error;
@@ -85,10 +87,36 @@ function parseJson(source: string): unknown {
     } catch (error) {
       offset = Number(/(\d+)$/.exec(String(error))?.[1] ?? 0);
     }
-    const lines = source.slice(0, offset).split("\n");
-    const column = [...(lines.at(-1) ?? "")].length + 1;
-    throw new NotDataError(`is not valid JSON at line ${lines.length}, column ${column}`);
+    throw new NotDataError(jsonFault(source, offset));
   }
+}
+
+function jsonFault(source: string, offset: number): string {
+  const before = source.slice(0, offset).trimEnd();
+  const after = source.slice(offset).trim();
+  const lines = source.slice(0, offset).split("\n");
+  const last = before.split("\n").length;
+  if (!after) return `is cut off at line ${last}`;
+  if (before.endsWith(",") && /^[\]}]/.test(after)) {
+    return `has a trailing comma at line ${last}, which JSON does not allow`;
+  }
+  if (/^(\/[/*]|#)/.test(after)) return `has a comment at line ${lines.length}, which JSON does not allow`;
+  return `is not valid JSON at line ${lines.length}, column ${[...(lines.at(-1) ?? "")].length + 1}`;
+}
+
+/** Counts one for each value, and one more for every 64 characters of a string. */
+function expandsPast(documents: unknown[], limit: number): boolean {
+  const pending = [...documents];
+  let size = pending.length;
+  while (pending.length > 0 && size <= limit) {
+    const value = pending.pop();
+    if (typeof value === "string") size += Math.floor(value.length / 64);
+    if (typeof value !== "object" || value === null) continue;
+    const members = Array.isArray(value) ? value : Object.entries(value).flat();
+    size += members.length;
+    for (const member of members) pending.push(member);
+  }
+  return size > limit;
 }
 
 function parseYaml(source: string): Value {
@@ -98,9 +126,15 @@ function parseYaml(source: string): Value {
     documents = yaml.loadAll(toValue(source) as string, null, { schema: coreSchema(yaml) });
   } catch (error) {
     const mark = error instanceof yaml.YAMLException ? error.mark : undefined;
+    if (mark && (error as Yaml.YAMLException).reason === "duplicated mapping key") {
+      throw new NotDataError(`repeats a key at line ${mark.line + 1}`);
+    }
     throw new NotDataError(
       `is not valid YAML${mark ? ` at line ${mark.line + 1}, column ${mark.column + 1}` : ""}`,
     );
+  }
+  if (expandsPast(documents, source.length + MAX_ALIASED)) {
+    throw new NotDataError("has YAML aliases that expand to more than 1,000,000 values");
   }
   if (documents.length > 1) throw new NotDataError("holds more than one YAML document");
   const value = toValue(documents[0] ?? null);
