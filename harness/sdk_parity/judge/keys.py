@@ -14,7 +14,6 @@ from ..model.sdk import Sdk
 from ..model.values import ABSENT, Matcher
 from ..model.verdict import Difference
 
-
 _ENCODE = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=lambda native: None).encode
 
 
