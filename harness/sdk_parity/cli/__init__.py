@@ -55,10 +55,13 @@ def main() -> None:
         # Contracts and runners spell file names in UTF-8, and Python fixes that codec as it starts.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # A contract is millions of objects that all stay alive. The usual threshold walks them again and again.
-    gc.set_threshold(200_000, 100, 100)
+    gc.set_threshold(1_000_000, 100, 100)
     for number in ENDING:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _unwind)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    parity(prog_name="parity")
+    try:
+        parity(prog_name="parity")
+    finally:
+        gc.freeze()  # Or the interpreter would search all of them for garbage once more as it exits.

@@ -1,6 +1,5 @@
 """Finds the public method at a dotted path."""
 
-import difflib
 from typing import Any
 
 from .run import Failure
@@ -40,6 +39,8 @@ def _descend(holder: Any, segments: list[str], path: str) -> Any:
         return found.popitem()[1]
     if failures:
         raise failures[-1]
+    import difflib
+
     near = difflib.get_close_matches(segment, public, n=1)
     hint = f'; the nearest to "{segment}" is "{near[0]}"' if near else ""
     raise Failure("missing", f'no handler and no public method "{path}"{hint}')

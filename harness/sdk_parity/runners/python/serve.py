@@ -35,6 +35,7 @@ def serve(path: str) -> None:
     Run.active.over = True
     mocking = os.environ.get("PARITY_TRANSPORT") == "mock" and not _mock_httpx()
     gc.freeze()
+    gc.set_threshold(10_000)  # Each case leaves a whole client behind, and those are best swept in bulk.
     gc.enable()
     channel.send({"type": "ready", "handlers": list(adapter.handlers), "printed": _printed()})
     for message in channel:
