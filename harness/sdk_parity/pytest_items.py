@@ -174,7 +174,9 @@ class Run:
         shared = Path(own).parent if own else Path(tempfile.gettempdir())
         key = hashlib.sha256(os.fsencode(f"{worker['testrunuid']}{self._settings.path}")).hexdigest()
         # SQLite has the standard library's one file lock that is portable and ends with its holder.
-        with closing(sqlite3.connect(shared / f"parity-build-{key[:16]}", _BUILD_WAIT_SECONDS)) as lock:
+        with closing(
+            sqlite3.connect(shared / f"parity-build-{key[:16]}", timeout=_BUILD_WAIT_SECONDS)
+        ) as lock:
             lock.execute("BEGIN EXCLUSIVE")
             if lock.execute("PRAGMA user_version").fetchone() == (0,):
                 build_all(sdks, scratch)
