@@ -108,8 +108,8 @@ class Gate:
                 continue
             result = results[name]
             case, verdict = result.case, result.verdicts[sdk]
-            wire = case.expect.wire if case.expect and isinstance(case.expect.wire, list) else []
-            late = Difference(f"/wire/{len(wire)}", ABSENT, describe_request(request, case), "sent too late")
+            at = f"/wire/{len(case.expected_requests)}"
+            late = Difference(at, ABSENT, describe_request(request, case), "sent too late")
             verdict = verdict._replace(
                 status="error" if verdict.status == "error" else "fail",
                 message="sent a request after the call and its grace period were over",

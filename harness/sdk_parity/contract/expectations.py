@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..model import jsontext, urls
-from ..model.case import BODY_KINDS, Expectation, Reply
+from ..model.case import BASES, BODY_KINDS, Expectation, Reply
 from ..model.errors import suggest
 from ..model.schema import Invalid
 from ..model.values import ABSENT, Matcher, native, to_base64
 from . import markers
 from .replies import at_most_one
 
-BASES = {"gateway": "base_url", "control": "control_url"}
 _SHAPES: dict[str, tuple[type | tuple[type, ...], str]] = {
     **dict.fromkeys(("method", "base", "path", "text", "base64"), (str, "a string")),
     **dict.fromkeys(("query", "form", "parts"), (dict, "an object")),

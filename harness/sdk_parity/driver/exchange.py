@@ -38,8 +38,7 @@ class Exchange:
         self._bytes = 0
         self._limit = limits.UNSCRIPTED_REQUESTS
         if case is not None:
-            wire = case.expect.wire if case.expect and isinstance(case.expect.wire, list) else []
-            self._limit += max(case.scripted, len(wire))
+            self._limit += max(case.scripted, len(case.expected_requests))
         if case is not None and case.service is not None:
             self._limit = limits.REQUESTS
         self._app: App | None = None

@@ -13,6 +13,7 @@ from ..model import limits
 from . import hazards
 from .arguments import suits
 from .changes import Change, original
+from .seeds import Seed
 from .sweep import Trial
 
 _EXAMPLES = 20
@@ -75,14 +76,17 @@ def _combine(pool: list[Trial], values: dict[type, list[Any]], choose: random.Ra
         drawn = values.get(type(change.hazard.value))
         if drawn and not change.hazard.rule and change.hazard.kind != "base URL" and choose.random() < 0.4:
             value = choose.choice(drawn)
-            if change.place[0] == "replies" or suits(seed, change.place, original(seed.case, change), value):
-                kind = "text" if isinstance(value, str) else "numbers"
-                change = Change(
-                    change.place, hazards.hazard(kind, value, "dots" if value in (".", "..") else "")
-                )
+            change = _revalued(seed, change, "text" if isinstance(value, str) else "numbers", value) or change
         if not any(change.overlaps(other) for other in changes):
             changes.append(change)
     return Trial(seed, tuple(changes))
+
+
+def _revalued(seed: Seed, change: Change, kind: str, value: Any) -> Change | None:
+    """The change with another value, if its place can take that."""
+    if change.place[0] != "replies" and not suits(seed, change.place, original(seed.case, change), value):
+        return None
+    return Change(change.place, hazards.hazard(kind, value, "dots" if value in (".", "..") else ""))
 
 
 def simpler(trial: Trial) -> Iterator[Trial]:
@@ -98,9 +102,5 @@ def simpler(trial: Trial) -> Iterator[Trial]:
         elif type(value) is int and abs(value) > 9:
             smaller = [int(value / 1000), int(value / 10), int(value / 2)]
         for each in smaller:
-            if change.place[0] == "replies" or suits(seed, change.place, original(seed.case, change), each):
-                new = Change(
-                    change.place,
-                    hazards.hazard(change.hazard.kind, each, "dots" if each in (".", "..") else ""),
-                )
+            if new := _revalued(seed, change, change.hazard.kind, each):
                 yield Trial(seed, (*changes[:index], new, *changes[index + 1 :]))

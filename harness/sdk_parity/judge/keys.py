@@ -11,7 +11,7 @@ from ..model.names import fold, snake
 from ..model.observation import Observation
 from ..model.pointer import child
 from ..model.sdk import Sdk
-from ..model.values import ABSENT, Matcher
+from ..model.values import ABSENT, named_members
 from ..model.verdict import Difference
 
 _ENCODE = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=lambda native: None).encode
@@ -61,9 +61,7 @@ class Renamer:
             ]
         if not isinstance(value, dict):
             return value
-        if isinstance(model, Matcher) and model.kind == "$contains":
-            model = model.operand
-        return self._object(value, model if isinstance(model, dict) else {}, at)
+        return self._object(value, named_members(model), at)
 
     def _object(self, value: dict[str, Any], model: dict[str, Any], at: str) -> dict[str, Any]:
         renamed: dict[str, Any] = {}

@@ -4,10 +4,10 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from ..model import urls
-from ..model.case import BODY_KINDS, Case
+from ..model.case import BASES, BODY_KINDS, Case
 from ..model.observation import Request
 from ..model.pointer import child
-from ..model.values import ABSENT, Matcher, to_base64
+from ..model.values import ABSENT, Matcher, named_members, to_base64
 from .bodies import Unreadable, describe_body, read_as
 from .compare import Comparison, item_at
 from .headers import all_headers, counted
@@ -30,7 +30,7 @@ def describe_request(request: Request, case: Case) -> dict[str, Any]:
 
 def _name_base(origin: str, path: str, config: dict[str, Any]) -> tuple[str, str]:
     fits = []
-    for name, key in (("gateway", "base_url"), ("control", "control_url")):
+    for name, key in BASES.items():
         try:
             start, prefix = urls.split_base(config.get(key))
         except (TypeError, ValueError):
@@ -74,7 +74,7 @@ def _compare_request(comparison: Comparison, expected: Any, request: Request, ca
     if "query" in wanted and (query or wanted["query"]):
         _compare_fields(comparison, wanted["query"], urls.parse_query(query), f"{at}/query")
     if "headers" in wanted:
-        sent = counted(headers, request.library, case.scope.ignore_headers, _named(wanted["headers"]))
+        sent = counted(headers, request.library, case.scope.ignore_headers, named_members(wanted["headers"]))
         if sent != wanted["headers"]:
             comparison.compare(wanted["headers"], sent, f"{at}/headers")
     kind = next((kind for kind in BODY_KINDS if kind in wanted), None)
@@ -82,13 +82,6 @@ def _compare_request(comparison: Comparison, expected: Any, request: Request, ca
         _compare_body(comparison, kind, wanted[kind], request.body, headers, f"{at}/{kind}")
     elif request.body and whole:
         comparison.differ(f"{at}/body", ABSENT, *describe_body(request.body, headers).values())
-
-
-def _named(expected: Any) -> dict[str, Any]:
-    """The members that an expected object, or the `$contains` in its place, names."""
-    if isinstance(expected, Matcher):
-        return expected.operand if expected.kind == "$contains" else {}
-    return expected if isinstance(expected, dict) else {}
 
 
 def _compare_location(
@@ -125,7 +118,7 @@ def _compare_fields(comparison: Comparison, expected: Any, actual: dict[str, Any
     if isinstance(expected, Matcher) and expected.kind != "$contains":
         comparison.compare(expected, actual, at)
         return
-    named = _named(expected)
+    named = named_members(expected)
     for name, value in named.items():
         if isinstance(value, list) and len(value) < 2:
             value = item_at(value, 0)
@@ -150,7 +143,7 @@ def _compare_body(
     if kind == "form":
         _compare_fields(comparison, expected, actual, at)
     elif kind == "parts":
-        named = _named(expected)
+        named = named_members(expected)
         comparison.compare(
             expected, {name: _shaped(part, named.get(name)) for name, part in actual.items()}, at
         )
@@ -169,7 +162,7 @@ def _shaped(part: Any, expected: Any) -> Any:
     if isinstance(expected, list):
         parts = part if isinstance(part, list) else [part]
         return [_shaped(each, item_at(expected, index)) for index, each in enumerate(parts)]
-    named = _named(expected)
+    named = named_members(expected)
     if named and isinstance(part, str):
         part = {"text": part}
     if "base64" in named and isinstance(part, dict) and "text" in part:

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from .values import ABSENT
 
+BASES = {"gateway": "base_url", "control": "control_url"}
+"""The names that `base` may give, and the setting that each stands for."""
 BODY_KINDS = ("body", "body_keys", "form", "parts", "text", "base64")
 
 
@@ -92,6 +94,11 @@ class Case(NamedTuple):
     @property
     def line(self) -> int:
         return self.scope.line_of(self.position)
+
+    @property
+    def expected_requests(self) -> list[Any]:
+        """Empty if the case has no expectation, or one matcher stands for all of its requests."""
+        return self.expect.wire if self.expect and isinstance(self.expect.wire, list) else []
 
     @property
     def scripted(self) -> int:

@@ -68,6 +68,13 @@ def marker(value: dict[str, Any]) -> str | None:
     return None
 
 
+def named_members(expected: Any) -> dict[str, Any]:
+    """The members that an expected object, or the `$contains` in its place, names."""
+    if isinstance(expected, Matcher):
+        return expected.operand if expected.kind == "$contains" else {}
+    return expected if isinstance(expected, dict) else {}
+
+
 def to_base64(content: bytes) -> str:
     return base64.b64encode(content).decode("ascii")
 

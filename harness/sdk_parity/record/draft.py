@@ -15,7 +15,7 @@ from ..model.case import BODY_KINDS, Case, DateIn
 from ..model.observation import Observation, Raised, Request
 from ..model.pointer import covers
 from ..model.sdk import Sdk
-from ..model.values import ABSENT, Matcher, written
+from ..model.values import ABSENT, Matcher, named_members, written
 from .generalise import Generaliser
 from .patterns import escape
 
@@ -70,8 +70,7 @@ def _wire(case: Case, requests: list[Request], old: Any) -> list[dict[str, Any]]
 def _request(case: Case, request: Request, old: Any) -> dict[str, Any]:
     """Described in the terms that the old expectation chose, where it still can be."""
     described = describe_request(request, case)
-    old = old.operand if isinstance(old, Matcher) and old.kind == "$contains" else old
-    old = old if isinstance(old, dict) else {}
+    old = named_members(old)
     headers = all_headers(request)
     # Where content-type is ignored, that is for requests with no body. A body's own is still worth checking.
     named = {*(old["headers"] if isinstance(old.get("headers"), dict) else ())}

@@ -24,7 +24,7 @@ def headers_to_ignore(failures: Iterable[CaseResult]) -> dict[str, list[str]]:
             or any(map(at_credential, places))
         ):
             continue
-        for request in case.expect.wire if case.expect and isinstance(case.expect.wire, list) else ():
+        for request in case.expected_requests:
             if isinstance(request, dict) and isinstance(request["headers"], dict):
                 names += filter(_ABOUT_THE_MACHINE.fullmatch, request["headers"])
         known = lists.setdefault(case.scope.file, list(case.scope.ignore_headers))
