@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,12 +27,15 @@ CLOCK_STEP_MS = 90_061_001
 class Gate:
     """A loaded contract and its running SDKs."""
 
-    def __init__(self, config: Config, contract: "Contract", pool: Pool, secrets: "Secrets") -> None:
+    def __init__(self, config: Config, contract: "Contract", pool: Pool) -> None:
         self.config = config
         self.contract = contract
         self.pool = pool
         self.sdks = pool.sdks
-        self.secrets = secrets
+
+    @cached_property
+    def secrets(self) -> "Secrets":
+        return _secrets(self.config, self.contract)
 
     def require_two_sdks(self, because: str) -> None:
         if len(self.sdks) < 2:
@@ -148,15 +152,18 @@ def start_gate(
 ) -> Iterator[Gate]:
     """Builds and starts the SDKs, and loads the contract while they start."""
     contract = None
-
-    def secrets() -> "Secrets":
-        from .judge.secrets import Secrets
-
-        return Secrets(contract.data if contract else [], (sdk.env for sdk in settings.sdks))
-
-    with _masking_errors(secrets), Pool(settings.select(sdks), Options(timeout, debug), build) as pool:
+    with (
+        _masking_errors(lambda: _secrets(settings, contract)),
+        Pool(settings.select(sdks), Options(timeout, debug), build) as pool,
+    ):
         contract = load()
-        yield Gate(settings, contract, pool, secrets())
+        yield Gate(settings, contract, pool)
+
+
+def _secrets(settings: Config, contract: "Contract | None") -> "Secrets":
+    from .judge.secrets import Secrets
+
+    return Secrets(contract.data if contract else [], (sdk.env for sdk in settings.sdks))
 
 
 @contextmanager

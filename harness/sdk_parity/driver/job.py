@@ -5,16 +5,37 @@ import time
 from ..model.case import Case
 from ..model.observation import Observation
 from .exchange import Exchange
+from .protocol import run_message
 
 _SETTLE_SECONDS = 1.0
 
 
-class Job:
-    __slots__ = ("_answered_at", "_reported", "case", "exchange", "number")
+class Order:
+    """What every SDK is asked to do. Those that take it in the same words share one message."""
+
+    __slots__ = ("_messages", "case", "number")
 
     def __init__(self, number: int, case: Case) -> None:
         self.number = number
         self.case = case
+        self._messages: dict[tuple[bool, bool], bytes] = {}
+
+    def message(self, *, camel_input: bool, mocked: bool) -> bytes:
+        words = camel_input and bool(self.case.input), mocked
+        if words not in self._messages:
+            self._messages[words] = run_message(
+                self.number, self.case, camel_input=camel_input, mocked=mocked
+            )
+        return self._messages[words]
+
+
+class Job:
+    __slots__ = ("_answered_at", "_reported", "case", "exchange", "number", "order")
+
+    def __init__(self, order: Order) -> None:
+        self.order = order
+        self.number = order.number
+        self.case = order.case
         self.exchange: Exchange | None = None
         """Made by the first connection: most cases never leave the mock."""
         self._reported: Observation | None = None

@@ -22,6 +22,8 @@ from .process import Process
 from .signals import uninterrupted
 from .switchboard import Switchboard
 
+_PLENTY = 32
+
 
 class Options(NamedTuple):
     timeout: float = 10
@@ -58,6 +60,7 @@ class Lane:
         self._since = 0.0
         self._printed = 0
         self._last = 0
+        self._last_connected = 0
         self._lingers_until = 0.0
         self._strays: dict[int, Exchange] = {}
         """Connections made outside their case, by its number. 0 is the loading of the adapter."""
@@ -101,9 +104,7 @@ class Lane:
                 self._since = time.monotonic()
             self._sent.append(job)
             camel_input = self.sdk.camel_input and job.case.call not in self.handlers
-            self._channel.outbox += protocol.run_message(
-                job.number, job.case, camel_input=camel_input, mocked=self.sdk.mocked
-            )
+            self._channel.outbox += job.order.message(camel_input=camel_input, mocked=self.sdk.mocked)
         if self._channel.outbox:
             self._channel.flush()
         return bool(self._channel.outbox)
@@ -136,6 +137,12 @@ class Lane:
             late += [(number, request) for request in exchange.requests]
             exchange.requests = []
         return late
+
+    @property
+    def self_sufficient(self) -> bool:
+        """It has nothing to do, or plenty, of a kind that has not needed the server of late."""
+        idle = not self._sent and not self._waiting
+        return idle or min(len(self._sent), self._last - self._last_connected) >= _PLENTY
 
     @property
     def lingering(self) -> bool:
@@ -202,6 +209,7 @@ class Lane:
         return self._exchange(self._sent[0].number if self._sent else self._last, 0)
 
     def _exchange(self, number: int, mocked: int) -> Exchange:
+        self._last_connected = max(number, self._last)
         if self._sent and self._sent[0].number == number:
             return self._sent[0].open_exchange(mocked)
         if number not in self._strays:

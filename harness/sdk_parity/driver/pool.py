@@ -17,15 +17,19 @@ from ..model.observation import Observation, Request
 from ..model.sdk import Sdk
 from .authority import Authority
 from .build import build_all
-from .job import Job
+from .job import Job, Order
 from .lane import Lane, Options
 from .launch import command_line
 from .service import load_factory
 from .signals import uninterrupted
 
-_AHEAD = 128
+_AHEAD = 512
 """How many cases the fastest SDK may be ahead of the slowest."""
+_AHEAD_OF_A_STREAM = 128
+"""Cases that are made on demand may stop at a deadline, so fewer of those are taken early."""
 _WATCH_SECONDS = 0.05
+_GATHER_SECONDS = 0.002
+"""Waking for each answer costs about as much as judging it, so a stream of them is left to gather."""
 
 Build = Callable[[Sequence[Sdk], Path], None]
 
@@ -82,17 +86,19 @@ class Pool:
 
     def run(self, cases: Iterable[Case]) -> Iterator[tuple[Case, dict[str, Observation]]]:
         """Each case with what every SDK did, in the order given."""
-        upcoming = iter(cases)
+        upcoming, ahead = iter(cases), _AHEAD if isinstance(cases, Sequence) else _AHEAD_OF_A_STREAM
         running: deque[list[Job]] = deque()
         while True:
-            if len(running) <= _AHEAD // 2:
-                running.extend(map(self._submit, itertools.islice(upcoming, _AHEAD - len(running))))
+            if len(running) <= ahead // 2:
+                running.extend(map(self._submit, itertools.islice(upcoming, ahead - len(running))))
                 self._feed()
             if not running:
                 return
             jobs = running.popleft()
             for job in jobs:
                 while not job.done:
+                    if not job.answered and all(lane.self_sufficient for lane in self._lanes):
+                        time.sleep(_GATHER_SECONDS)
                     self._pump(hurry=job.answered)
             yield (
                 jobs[0].case,
@@ -125,7 +131,8 @@ class Pool:
         if case.service is not None:
             load_factory(case.service)
         self._names.append(case.name)
-        jobs = [Job(len(self._names), case) for _ in self._lanes]
+        order = Order(len(self._names), case)
+        jobs = [Job(order) for _ in self._lanes]
         for lane, job in zip(self._lanes, jobs, strict=True):
             lane.submit(job)
         return jobs

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 from ..model import jsontext
@@ -23,19 +23,27 @@ class UserKeys:
     def __init__(self, case: Case, observed: Mapping[str, Observation]) -> None:
         self._case = case
         self._observed = observed
+        self._text: bytes | None = None
 
-    @cached_property
-    def _text(self) -> bytes:
+    def _given(self) -> bytes:
         arguments = _ENCODE([self._case.args, self._case.input]).encode(errors="backslashreplace")
         served = [body for seen in self._observed.values() for body in seen.served]
         return b"\n".join([arguments, *served, *(reply.content for reply in self._case.replies)])
 
     def __contains__(self, key: str) -> bool:
-        if key.islower():
+        if key == key.lower():
             return False
-        # The closing quote may be escaped: a reply can hold JSON inside a JSON string.
-        opening = jsontext.dumps(key)[:-1].encode()
-        return key != key.lower() and (opening + b'"' in self._text or opening + b'\\"' in self._text)
+        if self._text is None:
+            self._text = self._given()
+        plain, escaped = _quoted(key)
+        return plain in self._text or escaped in self._text
+
+
+@lru_cache(maxsize=4096)
+def _quoted(key: str) -> tuple[bytes, bytes]:
+    """The closing quote may be escaped: a reply can hold JSON inside a JSON string."""
+    opening = jsontext.dumps(key)[:-1].encode()
+    return opening + b'"', opening + b'\\"'
 
 
 class Renamer:

@@ -5,6 +5,7 @@ import { perform } from "./call.mjs";
 import { receive, send } from "./channel.mjs";
 import * as clock from "./clock.mjs";
 import * as fetchMock from "./fetch.mjs";
+import { deferOptimizer } from "./optimizer.mjs";
 import { drain, releaseHandles, withVirtualTime } from "./pending.mjs";
 import { Failure, owner, Run } from "./run.mjs";
 import * as sockets from "./sockets.mjs";
@@ -40,6 +41,7 @@ const adapter = await load(String(process.argv[2])).catch(async (error) => {
 Run.active.over = true;
 await send({ type: "ready", handlers: [...adapter.handlers.keys()], printed: printed() });
 releaseHandles();
+deferOptimizer();
 
 for (;;) {
   const message = await receive();

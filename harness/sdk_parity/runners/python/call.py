@@ -65,21 +65,20 @@ class Call:
             self._run(self._build_then_finish(client))
             return
         value = self._in_loop_if_needed(lambda: self._invoke(client))
-        if inspect.isawaitable(value) or _is_async_only(value):
+        if type(value) is dict and not self._drain:
+            self._outcome["result"] = self._encode(value)
+        elif inspect.isawaitable(value) or _is_async_only(value):
             self._run(self._finish_async(value))
         else:
             self._finish(value)
 
     def _in_loop_if_needed(self, step: Callable[[], Any]) -> Any:
-        async def in_loop() -> Any:
-            return step()
-
         try:
             return step()
         except RuntimeError as error:
             if "no running event loop" not in str(error):
                 raise
-        return self._run(in_loop())
+        return self._run(_called(step))
 
     def _run(self, awaitable: Awaitable[Any]) -> Any:
         if Call.loop is None:
@@ -154,6 +153,10 @@ class Call:
         except Exception as error:
             # Not the call's own error, so it must not satisfy an expected one.
             raise Failure("limit", f"the result cannot be read: {type(error).__name__}: {error}") from None
+
+
+async def _called(step: Callable[[], Any]) -> Any:
+    return step()
 
 
 def _is_async_only(value: Any) -> bool:

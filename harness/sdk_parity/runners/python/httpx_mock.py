@@ -2,6 +2,7 @@
 
 import binascii
 import errno
+import functools
 import os
 import re
 from typing import Any, ClassVar
@@ -18,20 +19,38 @@ _VALUE = re.compile(rb"(?:[!-~](?:[ -~]*[!-~])?)?")
 _FRAMING = (b"host", b"content-length", b"transfer-encoding", b"expect", b"upgrade")
 
 
-def _is_plain(request: httpx.Request, headers: list[tuple[bytes, bytes]]) -> bool:
-    """Whether the real transport would send it as it stands. If not, it is left to show what it does."""
-    if type(request.stream) is not httpx.ByteStream or request.url.scheme not in ("http", "https"):
-        return False
-    if not _TOKEN.fullmatch(request.method.encode()) or request.method in ("HEAD", "CONNECT"):
-        return False
-    if request.extensions.keys() & {"target", "trace"}:
-        return False
+def _plain_request(request: httpx.Request) -> dict[str, Any] | None:
+    """The request, if the real transport would send it as it stands. If not, that shows what it does."""
+    url, host = request.url, request.url.netloc
+    if type(request.stream) is not httpx.ByteStream or url.scheme not in ("http", "https"):
+        return None
+    if "target" in request.extensions or "trace" in request.extensions:
+        return None
+    body = b"".join(request.stream)
+    headers = _plain_head(request.method, host, tuple(request.headers.raw), len(body))
+    if headers is None:
+        return None
+    return {
+        "method": request.method,
+        "url": f"{url.scheme}://{host.decode()}{url.raw_path.decode()}",
+        "headers": headers,
+        "body": binascii.b2a_base64(body, newline=False).decode(),
+        "library": "httpx",
+    }
+
+
+@functools.lru_cache(maxsize=256)
+def _plain_head(
+    method: str, host: bytes, headers: tuple[tuple[bytes, bytes], ...], size: int
+) -> list[tuple[str, str]] | None:
+    if not _TOKEN.fullmatch(method.encode()) or method in ("HEAD", "CONNECT") or size >= 1 << 20:
+        return None
     if not all(_TOKEN.fullmatch(name) and _VALUE.fullmatch(value) for name, value in headers):
-        return False
-    size = sum(map(len, request.stream))
+        return None
     framing = [(name.lower(), value) for name, value in headers if name.lower() in _FRAMING]
-    framing = [header for header in framing if header != (b"content-length", b"%d" % size)]
-    return framing == [(b"host", request.url.netloc)] and size < 1 << 20
+    if [header for header in framing if header != (b"content-length", b"%d" % size)] != [(b"host", host)]:
+        return None
+    return [(name.decode(), value.decode()) for name, value in headers]
 
 
 class TransportMocker(AbstractRequestMocker):
@@ -43,20 +62,12 @@ class TransportMocker(AbstractRequestMocker):
 
     @classmethod
     def handler(cls, request: httpx.Request) -> httpx.Response:
-        run, headers = current(), request.headers.raw
-        if run.over or len(run.mocked) >= len(run.script) or not _is_plain(request, headers):
+        run = current()
+        if run.over or len(run.mocked) >= len(run.script) or (plain := _plain_request(request)) is None:
             raise PassThrough("", request=request, origin=None)  # type: ignore[arg-type]
-        reply, url = run.script[len(run.mocked)], request.url
+        reply = run.script[len(run.mocked)]
         run.mark_request()
-        run.mocked.append(
-            {
-                "method": request.method,
-                "url": f"{url.scheme}://{url.netloc.decode()}{url.raw_path.decode()}",
-                "headers": [(name.decode(), value.decode()) for name, value in headers],
-                "body": binascii.b2a_base64(b"".join(request.stream), newline=False).decode(),  # type: ignore[arg-type]
-                "library": "httpx",
-            }
-        )
+        run.mocked.append(plain)
         if "reset" in reply:
             raise httpx.ReadError(str(OSError(errno.ECONNRESET, os.strerror(errno.ECONNRESET))))
         return httpx.Response(

@@ -157,7 +157,10 @@ class Encoder:
         if len(self._open) >= NESTING:
             raise Failure("limit", f"the result is nested deeper than the limit of {NESTING}")
         self._open.add(id(value))
-        encoded = self._members(value) if kind is dict else self._other(value)
+        if kind is list:
+            encoded = [self.encode(item) for item in value]
+        else:
+            encoded = self._members(value) if kind is dict else self._other(value)
         self._open.remove(id(value))
         return encoded
 
