@@ -4,6 +4,7 @@
 
 import { BehaviorEngine } from "../sdk_ts/dist/behavior/index.js";
 import { Cave, CaveError, GatewayError, RetryLoopError } from "../sdk_ts/dist/index.js";
+import { handlers as nativeHandlers } from "./native-handlers.mjs";
 
 const MODEL_ROUTES = [
   "raw",
@@ -158,11 +159,11 @@ function bedrock(cave, { region, endpoint }) {
 
 /** With a `trace_id`, the exporter is that trace's. */
 function otlpExport(cave, input) {
-  const { span, workflow, traceId, rootSpanId, ...options } = camel(input);
+  const { span, workflow, traceId, rootSpanId, timeoutMs, ...options } = camel(input);
   const owner = traceId === undefined ? cave : cave.trace({ workflow, traceId, spanId: rootSpanId });
   const exporter = owner.exporter(options);
   recordSpan(exporter, span);
-  return exporter.export();
+  return exporter.export({ timeoutMs });
 }
 
 /** Records each batch of spans and exports it, reporting the state of the buffer afterwards. */
@@ -251,4 +252,5 @@ export const handlers = {
   retry_loop_breaker: retryLoopBreaker,
   retry_loop_breaker_key_order: retryLoopBreaker,
   retry_loop_guard: retryLoopGuard,
+  ...nativeHandlers,
 };

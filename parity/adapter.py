@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from gateway_handlers import handlers
+import gateway_handlers
+import native_handlers
 
 from cave_sdk import Cave
 from cave_sdk.behavior import BehaviorEngine
 
-__all__ = ["client", "handlers"]
+handlers = gateway_handlers.handlers | native_handlers.handlers
 
 
 def client(config: dict[str, Any]) -> Cave | BehaviorEngine:

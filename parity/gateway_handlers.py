@@ -177,7 +177,7 @@ def otlp_export(client: Client, input: Input) -> object:
         )
     exporter = owner.exporter(**options)
     exporter.record_span(**rest["span"])
-    return exporter.export()
+    return exporter.export(**split(rest, "timeout_ms")[0])
 
 
 async def otlp_batches(client: Client, input: Input) -> object:
