@@ -62,7 +62,11 @@ class Checkout:
 
     def catch(self, stage: str, mutant: Mutant) -> str | None:
         """A complaint that this stage makes of the mutant, and not of the unmutated copy."""
-        command = (stage, *self._options(stage, mutant))
+        complaints = (self._new_complaint(command, mutant) for command in self._commands(stage, mutant))
+        return next(filter(None, complaints), None)
+
+    def _new_complaint(self, command: tuple[str, ...], mutant: Mutant) -> str | None:
+        stage = command[0]
         if command not in self._unmutated:
             self._unmutated[command] = self._complaints(command)
             if found := self._unmutated[command]:
@@ -74,19 +78,21 @@ class Checkout:
                 new &= self._complaints((*command, *_repeated("-k", sorted(new))))
         return min(new, default=None)
 
-    def _options(self, stage: str, mutant: Mutant) -> list[str]:
+    def _commands(self, stage: str, mutant: Mutant) -> list[tuple[str, ...]]:
         if stage == "surface":
-            return []
-        sdks = SDKS[mutant.file.suffix]
-        files = [self.folder / "parity/fixtures.json"]
+            return [(stage,)]
+        main_paths = [self.folder / "parity/fixtures.json"]
         if stage == "check":
-            files += sorted(self.folder.glob("parity/topics/*.json"))
+            sdks = SDKS[mutant.file.suffix]
+            # The main paths go first, because they catch most mutants in a fraction of the time.
+            groups = [main_paths, sorted(self.folder.glob("parity/topics/*.json"))]
         else:
             sdks = (*SDKS[".py"], *SDKS[".js"])
             module = mutant.file.stem.lstrip("_").replace("-", "_")
             topics = [topic for topic, modules in _TOPICS.items() if module in modules]
-            files = [self.folder / f"parity/topics/{topic}.json" for topic in topics] or files
-        return [*_repeated("--sdk", sdks), *_repeated("--fixtures", files), "--timeout", str(_CASE_SECONDS)]
+            groups = [[self.folder / f"parity/topics/{topic}.json" for topic in topics] or main_paths]
+        options = (*_repeated("--sdk", sdks), "--timeout", str(_CASE_SECONDS))
+        return [(stage, *options, *_repeated("--fixtures", files)) for files in groups]
 
     def _complaints(self, command: Sequence[str]) -> set[str]:
         report = self.folder / "report.json"

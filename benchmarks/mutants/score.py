@@ -15,7 +15,7 @@ from mutations import Mutant, mutants_of
 
 LANGUAGES = ("python", "typescript")
 STAGES = ("check", "surface", "fuzz")
-# For each language.
+# For each language, in a sample of 100.
 QUOTAS = {
     "constant": 14,
     "condition": 14,
@@ -24,18 +24,20 @@ QUOTAS = {
     "added method": 3,
     "removed method": 3,
 }
+# For each language, in a pool that is read for gaps. Methods are too few to spend, and `surface` sees them.
+TRAINING_QUOTAS = {"constant": 110, "condition": 100, "default": 20, "dropped field": 70}
 LABELS = json.loads(Path(__file__).with_name("labels.json").read_text())["survivors"]
 
 Row = dict[str, Any]
 
 
-def draw(checkout: Checkout, seed: int, excluded: set[str]) -> Iterator[Row]:
+def draw(checkout: Checkout, seed: int, quotas: dict[str, int], excluded: set[str]) -> Iterator[Row]:
     """Ranks by a hash of seed and name, so that an SDK change moves only the mutants that it touches."""
     for language in LANGUAGES:
         everything = list(mutants_of(checkout.sources(language)))
         print(f"{language}: {len(everything)} possible mutants", file=sys.stderr)
         everything.sort(key=lambda each: hashlib.sha256(f"{seed} {each.name}".encode()).digest())
-        left = Counter(QUOTAS)
+        left = Counter(quotas)
         for mutant in everything:
             if left[mutant.kind] and mutant.name not in excluded and checkout.loads(mutant):
                 left[mutant.kind] -= 1
@@ -73,7 +75,11 @@ def run(checkout: Checkout, rows: list[Row], stages: list[str], saved: Path) -> 
             else:
                 row["passed"][stage] = checkout.commit
             print(f"{stage} {'caught' if complaint else 'missed'} {row['mutant']}", file=sys.stderr)
-            saved.write_text(json.dumps(rows, indent=2) + "\n")
+            save(rows, saved)
+
+
+def save(rows: list[Row], file: Path) -> None:
+    file.write_text("[\n" + ",\n".join(json.dumps(row) for row in rows) + "\n]\n")
 
 
 def report(rows: list[Row]) -> None:
@@ -94,16 +100,23 @@ def main() -> None:
     parser.add_argument("results", type=Path, help="written as the run goes; an existing file is continued")
     parser.add_argument("--seed", type=int, default=1, help="draws the sample of a new results file")
     parser.add_argument("--revision", default="HEAD", help="the commit to copy and mutate")
-    parser.add_argument("--exclude", type=Path, help="an earlier results file, whose mutants are not drawn")
+    parser.add_argument("--hundreds", type=int, default=1, help="the size of a new sample")
+    parser.add_argument("--training", action="store_true", help="draw a training pool of 600 instead")
+    parser.add_argument(
+        "--exclude", type=Path, nargs="*", default=[], help="results files whose mutants are not drawn"
+    )
     parser.add_argument("--stages", nargs="*", choices=STAGES, default=list(STAGES))
     options = parser.parse_args()
 
     rows: list[Row] = json.loads(options.results.read_text()) if options.results.exists() else []
     if not rows or any(is_due(row, stage) for row in rows for stage in options.stages):
-        earlier = json.loads(options.exclude.read_text()) if options.exclude else []
+        earlier = {row["mutant"] for file in options.exclude for row in json.loads(file.read_text())}
+        sample = {kind: count * options.hundreds for kind, count in QUOTAS.items()}
+        quotas = TRAINING_QUOTAS if options.training else sample
         with tempfile.TemporaryDirectory(prefix="mutants-") as folder:
             checkout = Checkout(Path(folder), options.revision)
-            rows = rows or list(draw(checkout, options.seed, {row["mutant"] for row in earlier}))
+            rows = rows or list(draw(checkout, options.seed, quotas, earlier))
+            save(rows, options.results)
             try:
                 run(checkout, rows, options.stages, options.results)
             except GateError as error:
