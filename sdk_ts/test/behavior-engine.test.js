@@ -10,14 +10,15 @@ import { BehaviorEngine } from "cave-sdk/behavior";
 
 const responses = { default: { content: { "application/json": { schema: { type: "object" } } } } };
 const parameters = [{ name: "id", in: "path", required: true, schema: { type: "string" } }];
-const engine = new BehaviorEngine({
+const SPEC = {
   openapi: "3.1.0",
   paths: {
     "/reset": { post: { operationId: "reset", responses } },
     "/items": { post: { operationId: "create", responses } },
     "/items/{id}": { get: { operationId: "read", parameters, responses } },
   },
-});
+};
+const engine = new BehaviorEngine(SPEC);
 const CREATE = { id: "create", operationId: "create", capture: { item: "/id" } };
 const READ = {
   id: "read",
@@ -110,6 +111,60 @@ test("the total deadline cuts a request short", async (t) => {
   assert.equal((await service.run({ timeoutMs: 1e9, totalTimeoutMs: 100 })).stop_reason, "total_timeout");
 });
 
+const [SLOW_PATTERN, SLOW_TEXT] = [{ pattern: "^(a+)+$" }, `${"a".repeat(99)}!`];
+
+/** Runs with these schemas for the reply to `read`, as `#/S`, and for its parameter. */
+function checking(service, S, schema = {}) {
+  const responses = { 200: { content: { "application/json": { schema: { $ref: "#/S" } } } } };
+  const get = { operationId: "read", parameters: [{ ...parameters[0], schema }], responses };
+  const strict = new BehaviorEngine({ ...SPEC, S, paths: { ...SPEC.paths, "/items/{id}": { get } } });
+  return (model, options) => strict.run(service.base, model, { reset: "reset", ...GRANTS, ...options });
+}
+
+const reading = (id) => ({ ...MODEL, steps: [{ id: "read", operationId: "read", parameters: { id } }] });
+
+for (const [name, schema, body] of [
+  ["pattern", SLOW_PATTERN, SLOW_TEXT],
+  ["key", { patternProperties: { [SLOW_PATTERN.pattern]: { type: "string" } } }, { [SLOW_TEXT]: 1 }],
+]) {
+  test(`the total deadline cuts the check of a ${name} short`, async (t) => {
+    const answers = { "/items/x": reply(200, JSON.stringify(body)) };
+    const run = checking(await serving(t, answers), schema);
+    const report = await run(reading("x"), { totalTimeoutMs: 1000 });
+    assert.deepEqual([report.outcome, report.stop_reason], ["incomplete", "total_timeout"]);
+    answers["/items/x"] = reply(200, '"aa"');
+    assert.equal((await run(reading("x"))).outcome, "passed");
+  });
+}
+
+test("the total deadline covers the check of the model", async (t) => {
+  const service = await serving(t);
+  const report = await checking(service, {}, SLOW_PATTERN)(reading(SLOW_TEXT), { totalTimeoutMs: 500 });
+  assert.deepEqual([report.stop_reason, service.connections], ["total_timeout", 0]);
+});
+
+test("an engine that a deadline stopped while it compiled a schema runs again", async (t) => {
+  const members = Array.from({ length: 400 }, (_, n) => [`p${n}`, { minLength: n }]);
+  const run = checking(await serving(t), {}, { properties: Object.fromEntries(members) });
+  for (const totalTimeoutMs of [1, 5, 10, 20, 40]) await run(reading("x"), { totalTimeoutMs });
+  assert.equal((await run(reading("x"))).outcome, "passed");
+});
+
+test("a recursive choice does not multiply the work", async (t) => {
+  const service = await serving(t, { "/items/x": reply(200, `${'{"a":'.repeat(50)}{}${"}".repeat(50)}`) });
+  const branch = { properties: { a: { $ref: "#/S" } } };
+  assert.equal(
+    (await checking(service, { oneOf: [branch, { not: branch }] })(reading("x"))).outcome,
+    "passed",
+  );
+});
+
+test("a check that overflows the stack is incomplete", async (t) => {
+  const service = await serving(t, { "/items/x": reply(200, `"${"ab".repeat(500_000)}"`) });
+  const report = await checking(service, { pattern: `^((a|b)${"(c)?".repeat(20)})*$` })(reading("x"));
+  assert.deepEqual([report.outcome, report.stop_reason], ["incomplete", "check_too_deep"]);
+});
+
 test("reset and binding errors are incomplete", async (t) => {
   for (const [path, answer, reason] of [
     ...[reply(202), reply(400), reply(200, "[]")].map((answer) => ["/reset", answer, "reset_failed"]),
@@ -195,3 +250,25 @@ test("a saved witness is private and fails the same check", async (t) => {
   assert.doesNotMatch(saved, /SECRET/);
   assert.equal((await service.run({}, JSON.parse(saved))).fingerprint, "read:behavior_assertion:same");
 });
+
+for (const [schema, name, seed] of [
+  [{ type: "string" }, "m", undefined],
+  [{ type: "number", minimum: 1e20 }, "m (needs seed 7)", 7],
+]) {
+  test(`a saved witness sends the same generated ${schema.type}`, async (t) => {
+    const service = await serving(t);
+    const folder = mkdtempSync(join(tmpdir(), "witness-"));
+    t.after(() => rmSync(folder, { recursive: true }));
+    const [run, saveRepro] = [checking(service, false, schema), join(folder, "witness.json")];
+    const found = await run(
+      { ...MODEL, steps: [{ id: "read", operationId: "read" }] },
+      { seed: 7, saveRepro },
+    );
+    const sent = service.targets.at(-1);
+    const again = await run(JSON.parse(readFileSync(saveRepro, "utf8")), { seed });
+    assert.deepEqual(
+      [again.model, again.fingerprint, service.targets.at(-1)],
+      [name, found.fingerprint, sent],
+    );
+  });
+}

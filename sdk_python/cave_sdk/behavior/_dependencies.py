@@ -1,7 +1,9 @@
 """What each step of a path cannot lose without changing what it means on a healthy service."""
 
+from itertools import accumulate
 from typing import Any
 
+from ._binding import references
 from ._machine import Machine, Path, families, share_collection
 from ._model import Step
 from ._values import MISSING, is_number, same
@@ -12,6 +14,7 @@ class Dependencies:
 
     def __init__(self, machine: Machine, path: Path) -> None:
         self._machine = machine
+        self._path = path
         self._steps = [machine.model.steps[index] for index in path]
         family = families(machine.model)
         self._family = [family[index] for index in path]
@@ -82,6 +85,7 @@ class Dependencies:
         if not step.requires and not any(name in self._machine.model.initial for name in step.expects):
             return writes
         causes = [write for write in writes if _is_undeclared(self._steps[write])]
+        is_explained = _expects_success(step)
         for assertion in step.source.get("assert", []):
             expected = assertion.get("expected", MISSING)
             senders = [at for at in writes if _holds(self._steps[at].source.get("body", MISSING), expected)]
@@ -89,7 +93,17 @@ class Dependencies:
                 causes += senders[-1:]
             if is_number(expected):
                 causes += [write for write in writes if not self._steps[write].set]
-        return causes
+            is_stated = bool(senders) or _holds(step.requires, expected)
+            is_explained &= bool(references(expected, "")) or (is_stated and _is_traceable(assertion))
+        return causes if is_explained else causes + self._unaccounted(position, writes)
+
+    def _unaccounted(self, position: int, writes: list[int]) -> list[int]:
+        """The writes that set nothing the step names, and came when its preconditions had already held."""
+        step, index = self._steps[position], self._path[position]
+        states = accumulate(self._path, self._machine.after, initial=self._machine.start)
+        ready = next(at for at, state in enumerate(states) if self._machine.allows(state, index))
+        names = {*step.requires, *step.expects}
+        return [at for at in writes if at >= ready and names.isdisjoint(self._steps[at].set)]
 
     def _keep_balance(self, baseline: int, check: int) -> None:
         """Comparing with a value read earlier rests on the writes in between adding up as written."""
@@ -118,6 +132,11 @@ def _is_undeclared(step: Step) -> bool:
 
 def _expects_success(step: Step) -> bool:
     return bool(step.source.get("status", 200) < 300)
+
+
+def _is_traceable(assertion: dict[str, Any]) -> bool:
+    """Whether finding its expected value elsewhere shows its cause. Too many things are true or false."""
+    return assertion["op"] in ("eq", "length") and not isinstance(assertion["expected"], bool)
 
 
 def _holds(body: Any, value: Any) -> bool:

@@ -3,12 +3,13 @@
 import contextlib
 import os
 from collections.abc import Callable, Generator
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from .. import _arguments as check
 from .. import _urls
+from ._deadline import Deadline
 from ._description import Description
-from ._errors import ModelError
+from ._errors import Incomplete, ModelError
 from ._execution import Execution, StepResult
 from ._grants import TOKEN_VARIABLE, check_run, check_writes, may_repeat
 from ._model import read_model
@@ -19,12 +20,13 @@ from ._report import History, plan_report, run_report
 from ._search import Outcome, Settings, search
 from ._service import ResetHook, Service
 from ._values import MISSING
-from ._verdicts import Incomplete, is_reset
+from ._verdicts import check_reset
 from ._witness import witness_text
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 T = TypeVar("T")
+Resetter = Callable[[Service], None]
 
 
 class BehaviorEngine:
@@ -65,7 +67,11 @@ class BehaviorEngine:
         )
         checked = read_model(model, self._description)
         plan = plan_path(checked, options.steps, options.seed)
-        Execution(checked, self._description, options.seed).rehearse(plan.path)
+        try:
+            with Deadline(options.total_timeout_ms):
+                Execution(checked, self._description, options.seed).rehearse(plan.path)
+        except Incomplete as error:
+            raise ModelError(f"Gave up on the model's inputs. {error.detail}") from None
         if options.check_permissions:
             check_writes(checked, options)
         return plan_report(checked, options, plan)
@@ -114,26 +120,30 @@ class BehaviorEngine:
         if not first:
             raise ModelError("No transition is enabled in the initial state, so nothing would be tested.")
         execution = Execution(checked, self._description, options.seed)
-        execution.rehearse(first)
-        resets = self._resetter(reset, options.seed)
-        check_run(checked, base, bool(token), options)
-        destination = None if save_repro is None else check_destination(save_repro, "The witness")
-
         history = History()
         settings = Settings(
             options.seed, options.steps, options.paths, options.shrink_budget, may_repeat(checked, options)
         )
-        with contextlib.closing(Service(base, token, options)) as service:
-            finding = _drive(
-                search(checked, settings), lambda path: _attempt(path, execution, service, resets, history)
-            )
+        with Deadline(options.total_timeout_ms) as deadline:
+            try:
+                execution.rehearse(first)
+                resets = self._resetter(reset, options.seed)
+            except Incomplete as error:
+                resets = _raising(error)
+            check_run(checked, base, bool(token), options)
+            destination = None if save_repro is None else check_destination(save_repro, "The witness")
+            with contextlib.closing(Service(base, token, options.timeout_ms, deadline)) as service:
+                finding = _drive(
+                    search(checked, settings),
+                    lambda path: _attempt(path, execution, service, resets, history),
+                )
         saved = False
         if destination is not None and finding.failure is not None:
-            text = witness_text(checked, self._description, finding.witness)
+            text = witness_text(checked, self._description, finding.witness, options.seed)
             saved = text is not None and write_private(destination, text)
         return run_report(checked, options, finding, history, saved)
 
-    def _resetter(self, reset: str | ResetHook | None, seed: int) -> Callable[[Service], bool]:
+    def _resetter(self, reset: str | ResetHook | None, seed: int) -> Resetter:
         if callable(reset):
             return lambda service: service.call(reset)
         if not isinstance(reset, str):
@@ -141,26 +151,36 @@ class BehaviorEngine:
         operation = self._description.operation(reset)
         operation.check_inputs([], False, None, False)
         request = operation.build({}, MISSING, False, seed)
-        return lambda service: is_reset(operation, service.send(request))
+        return lambda service: check_reset(operation, service.send(request))
+
+
+def _raising(error: Incomplete) -> Resetter:
+    """Ends a run that was cut short before its first request."""
+
+    def resets(_service: Service) -> None:
+        raise error
+
+    return resets
 
 
 def _attempt(
     path: tuple[int, ...],
     execution: Execution,
     service: Service,
-    resets: Callable[[Service], bool],
+    resets: Resetter,
     history: History,
 ) -> Outcome:
     results: list[StepResult] = []
     try:
-        if not resets(service):
-            raise Incomplete("reset_failed")
+        resets(service)
         failed = _drive(execution.run(path, results), service.send)
     except Incomplete as error:
-        outcome = Outcome("incomplete", len(results), None, error.reason, None)
+        history.interruption = error
+        outcome = Outcome("incomplete", len(results), reason=error.reason)
     else:
         fingerprint = failed.fingerprint if failed else None
-        outcome = Outcome("failed" if failed else "passed", len(results), fingerprint, None, failed)
+        kind: Literal["failed", "passed"] = "failed" if failed else "passed"
+        outcome = Outcome(kind, len(results), fingerprint, check=failed, status=results[-1].status)
     history.add(path, outcome, results)
     return outcome
 

@@ -1,4 +1,4 @@
-"""What the engine refuses."""
+"""What the engine refuses, and what cuts a run short."""
 
 from .._errors import InvalidArgumentError
 
@@ -25,3 +25,12 @@ class GrantError(BehaviorInputError):
     """The run needs a permission that was not given."""
 
     code = "cave_behavior_grant"
+
+
+class Incomplete(Exception):
+    """The sequence cannot go on, and that says nothing of the service's behavior. It never leaves a run."""
+
+    def __init__(self, reason: str, detail: str | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.detail = detail

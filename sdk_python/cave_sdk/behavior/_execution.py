@@ -7,12 +7,12 @@ from typing import Any
 from ._assertions import operand_fault
 from ._binding import bind, references
 from ._description import Description
-from ._errors import ModelError
+from ._errors import Incomplete, ModelError
 from ._model import Model, Step
 from ._operation import Request
 from ._random import derive
-from ._values import MISSING, resolve_pointer, same
-from ._verdicts import FailedCheck, Incomplete, Reply, judge
+from ._values import MISSING, is_exact, resolve_pointer, same
+from ._verdicts import FailedCheck, Reply, judge
 
 
 @dataclass
@@ -27,9 +27,9 @@ class StepResult:
     outcome: str = "incomplete"
 
 
-def id_stem(step_id: str) -> str:
+def step_seed(seed: int, step: Step) -> int:
     """What seeds a step's inputs: not its position, nor the `--N` that marks a repeat in a saved witness."""
-    return step_id[:60].split("--")[0].rstrip("-")
+    return derive(seed, step.id[:60].split("--")[0].rstrip("-"))
 
 
 class Execution:
@@ -66,9 +66,12 @@ class Execution:
                 result.outcome = "failed"
                 return failed
             for name in step.captures:
-                variables[name] = resolve_pointer(value, step.source["capture"][name])
+                pointer = step.source["capture"][name]
+                variables[name] = resolve_pointer(value, pointer)
                 if variables[name] is MISSING:
-                    raise Incomplete("capture_missing")
+                    raise Incomplete(
+                        "capture_missing", f'Step {step.id}: The reply has no JSON value at "{pointer}".'
+                    )
             variables |= step.set
             result.outcome = "passed"
         return None
@@ -78,11 +81,12 @@ class Execution:
         if not (is_enabled and all(name in variables for name in step.references)):
             raise Incomplete("binding_error")
         try:
+            _check_exact(step, variables)
             _check_operands(step, variables)
             parameters = step.source.get("parameters", {})
             return self._build(step, parameters, step.source.get("body", MISSING), variables)
-        except ModelError:
-            raise Incomplete("binding_error") from None
+        except ModelError as error:
+            raise Incomplete("binding_error", f"Step {step.id}: {error}") from None
 
     def _rehearse(self, step: Step, state: Mapping[str, Any]) -> None:
         """Generated values stand in for the inputs that wait for a capture, where they can be generated."""
@@ -109,8 +113,17 @@ class Execution:
             {name: bind(value, variables) for name, value in parameters.items()},
             bind(body, variables),
             body is not MISSING and step.source.get("negative", False),
-            derive(self._seed, id_stem(step.id)),
+            step_seed(self._seed, step),
         )
+
+
+def _check_exact(step: Step, variables: Mapping[str, Any]) -> None:
+    """A rounded id would name another resource, and equal ids that it is not."""
+    for name in step.references:
+        if not is_exact(variables[name]):
+            raise ModelError(
+                f'The capture "{name}" holds a number past 2^53-1, which cannot be kept exactly.'
+            )
 
 
 def _check_operands(step: Step, variables: Mapping[str, Any]) -> None:

@@ -8,6 +8,8 @@ from ._planning import Plan, least, plan_of, plan_path
 from ._random import Random, derive
 
 _RUN_LENGTHS = (1, 2, 3, 4, 5, 6)
+_MAX_REPEATS = 100
+"""So many known paths in a row mean that the model has few others. Looking on would only use up the time."""
 _VIGILANCE = (0, 2, 4, 4)
 """After how many writes in four a path looks. Looking shows damage early, but may also repair it."""
 
@@ -20,10 +22,14 @@ def explore(model: Model, steps: int, seed: int, paths: int) -> Iterator[Plan]:
         return
     explorer = _Explorer(model, Random(derive(seed, "explore")), first.path)
     seen = {first.path}
+    last_new = 0
     for turn in range(1, paths):
+        if turn > last_new + _MAX_REPEATS:
+            return
         plan = explorer.walk(steps, turn)
         if plan.path not in seen:
             seen.add(plan.path)
+            last_new = turn
             yield plan
 
 

@@ -10,7 +10,7 @@ from .. import _json
 from ._documents import NotDataError, to_value
 from ._errors import ModelError
 from ._generation import generate
-from ._parameters import read_parameters
+from ._parameters import Parameter, read_parameters
 from ._random import derive
 from ._references import Place
 from ._responses import MAX_BODY_DEPTH, Checked, Responses, is_json, media_type
@@ -74,6 +74,17 @@ class Operation:
         if status is None and not any(map(self.declares, range(first, first + 100))):
             raise self._refusal(f"declares no {first // 100}xx status")
 
+    def complete(self, parameters: Mapping[str, Any], body: Any, seed: int) -> tuple[dict[str, Any], Any]:
+        """The inputs, with a generated value for each required one that is left out."""
+        generated = {
+            parameter.name: self._generate(parameter.schema, self._label(parameter), seed)
+            for parameter in self._parameters
+            if parameter.required and parameter.name not in parameters
+        }
+        if self._content and self._needs_body and body is MISSING:
+            body = self._generate(self._content[1], self._label(None), seed)
+        return {**parameters, **generated}, body
+
     def build(self, parameters: Mapping[str, Any], body: Any, negative: bool, seed: int) -> Request:
         pairs: dict[str, list[tuple[str, str]]] = {"query": [], "header": []}
         segments = {}
@@ -81,7 +92,7 @@ class Operation:
             given = parameters.get(parameter.name, MISSING)
             if given is MISSING and not parameter.required:
                 continue
-            label = f'The {parameter.where} parameter "{parameter.name}" of "{self.id}"'
+            label = self._label(parameter)
             encoded = parameter.pairs(self._value(given, parameter.schema, label, False, seed), label)
             if parameter.where == "path":
                 segments[parameter.name] = encoded[0][1]
@@ -90,7 +101,7 @@ class Operation:
         headers, content = dict(pairs["header"]), None
         if self._content and (body is not MISSING or self._needs_body):
             headers["content-type"], schema = self._content
-            value = self._value(body, schema, f'The body of "{self.id}"', negative, seed)
+            value = self._value(body, schema, self._label(None), negative, seed)
             content = _json.canonical(value).encode()
         path = "".join(
             segments[piece] if index % 2 else quote(piece, safe="/%!$&'()*+,;=:@")
@@ -127,11 +138,19 @@ class Operation:
             if self.method in ("GET", "HEAD"):
                 raise self._body.refusal(f"is not supported: {self.method} cannot carry a body")
 
+    def _label(self, parameter: Parameter | None) -> str:
+        what = f'{parameter.where} parameter "{parameter.name}"' if parameter else "body"
+        return f'The {what} of "{self.id}"'
+
+    def _generate(self, schema: Schema, label: str, seed: int) -> Any:
+        value = generate(self._validator, schema, derive(seed, label))
+        if value is MISSING:
+            raise ModelError(f"{label} could not be generated from {schema['at']}. Give it in the step.")
+        return value
+
     def _value(self, given: Any, schema: Schema, label: str, negative: bool, seed: int) -> Any:
         if given is MISSING:
-            given = generate(self._validator, schema, derive(seed, label))
-        if given is MISSING:
-            raise ModelError(f"{label} could not be generated from {schema['at']}. Give it in the step.")
+            given = self._generate(schema, label, seed)
         try:
             value = to_value(given, MAX_BODY_DEPTH)
         except NotDataError as error:

@@ -7,6 +7,7 @@ import string
 from dataclasses import dataclass
 from typing import Any
 
+from ._deadline import match_in_time
 from ._random import Random
 
 MAX_LENGTH = 65536
@@ -39,7 +40,9 @@ def is_pattern(value: object) -> bool:
 
 
 def matches(pattern: str, text: str) -> bool:
-    return _compile(pattern).find(_SURROGATE.sub("\ufffd", text)) is not None
+    text = _SURROGATE.sub("\ufffd", text)
+    found = match_in_time(pattern, text)
+    return _compile(pattern).find(text) is not None if found is None else found
 
 
 def propose_text(pattern: str, length: int, random: Random) -> str:

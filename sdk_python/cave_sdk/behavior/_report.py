@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from ._errors import Incomplete
 from ._execution import StepResult
 from ._grants import may_repeat
 from ._model import Model
@@ -15,12 +16,11 @@ class History:
     """What a report needs from the sequences that ran."""
 
     def __init__(self) -> None:
-        self.interruption: str | None = None
+        self.interruption: Incomplete | None = None
         self._latest: list[StepResult] = []
         self._failed: dict[tuple[tuple[int, ...], str | None], list[StepResult]] = {}
 
     def add(self, path: tuple[int, ...], outcome: Outcome, results: list[StepResult]) -> None:
-        self.interruption = outcome.reason
         self._latest = results
         if outcome.kind == "failed":
             self._failed[path[: outcome.executed], outcome.fingerprint] = results
@@ -51,7 +51,7 @@ def plan_report(model: Model, options: Options, plan: Plan) -> dict[str, Any]:
 def run_report(
     model: Model, options: Options, finding: Finding, history: History, saved: bool
 ) -> dict[str, Any]:
-    failure = finding.failure
+    failure, interruption = finding.failure, history.interruption
     return {
         "format": 2,
         "model": model.name,
@@ -60,7 +60,8 @@ def run_report(
         "complete": finding.complete,
         **_coverage(model, finding.covered_transitions),
         "stop_reason": finding.stop_reason,
-        "interruption": history.interruption,
+        "interruption": interruption.reason if interruption else None,
+        "interruption_detail": interruption.detail if interruption else None,
         "paths_run": finding.paths_run,
         "single_path_only": not may_repeat(model, options),
         "results": [asdict(result) for result in history.results(finding)],

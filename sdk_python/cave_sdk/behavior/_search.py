@@ -30,6 +30,8 @@ class Outcome:
     reason: str | None = None
     """Why it is incomplete."""
     check: Any = None
+    status: int | None = None
+    """That of the failing step's reply."""
 
 
 @dataclass
@@ -88,13 +90,15 @@ def _minimize(
     if not _reproduces(finding, outcome):
         return "interrupted" if outcome.kind == "incomplete" else "not_reproduced"
     finding.confirmed = True
+    status = outcome.status
     shrinker = Shrinker(model, finding.witness, cleared)
     while (candidate := shrinker.propose()) and finding.shrink_attempts < settings.shrink_budget:
         finding.shrink_attempts += 1
         outcome = yield from _rerun(finding, candidate)
         if outcome.kind == "incomplete":
             return "interrupted"
-        if _reproduces(finding, outcome):
+        # With another status the step may fail only because it has lost what made it valid.
+        if _reproduces(finding, outcome) and outcome.status == status:
             shrinker.accept(outcome.executed)
             finding.witness = shrinker.witness
             finding.failure = outcome

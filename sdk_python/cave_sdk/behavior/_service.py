@@ -15,9 +15,10 @@ from typing import Any, TypeVar
 
 import httpx
 
+from ._deadline import Deadline
+from ._errors import Incomplete
 from ._operation import Request
-from ._options import Options
-from ._verdicts import Incomplete, Reply
+from ._verdicts import Reply
 
 T = TypeVar("T")
 ResetHook = Callable[[float], bool]
@@ -42,11 +43,11 @@ class Service:
     So all of a run's work is done on one thread, which the caller can leave behind.
     """
 
-    def __init__(self, base: str, token: str, options: Options) -> None:
+    def __init__(self, base: str, token: str, timeout_ms: int, deadline: Deadline) -> None:
         self._base = base
         self._credentials = {"authorization": f"Bearer {token}"} if token else {}
-        self._timeout = options.timeout_ms / 1000
-        self._end = time.monotonic() + options.total_timeout_ms / 1000
+        self._timeout = timeout_ms / 1000
+        self._end = deadline.end
         # Plain HTTP has no use for the certificates, which are slow to load.
         self._http = httpx.HTTPTransport(verify=base.startswith("https:"))
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
@@ -57,8 +58,9 @@ class Service:
     def send(self, request: Request) -> Reply:
         return self._in_time(lambda deadline: self._exchange(request, deadline), "timeout", "network_error")
 
-    def call(self, hook: ResetHook) -> bool:
-        return self._in_time(hook, "reset_timeout", "reset_failed") is True
+    def call(self, hook: ResetHook) -> None:
+        if self._in_time(hook, "reset_timeout", "reset_failed") is not True:
+            raise Incomplete("reset_failed", "The reset hook did not return true.")
 
     def close(self) -> None:
         self._closed = True

@@ -6,6 +6,7 @@ _INTERRUPTIONS = {
     "auth_failed": "the service refused the credentials. Check CAVE_BEHAVIOR_TOKEN",
     "binding_error": "a captured value or a state variable does not fit the step that uses it",
     "capture_missing": "a reply has nothing at a pointer that the step captures",
+    "check_too_deep": "a value is too much for the validator",
     "network_error": "the connection failed, or the reply was not HTTP",
     "rate_limited": "the service answered 429",
     "reset_failed": "the reset did not answer with a declared 2xx other than 202",
@@ -33,12 +34,11 @@ def run_text(report: dict[str, Any]) -> str:
     if reason := report["interruption"]:
         lines += _rows(report["results"]) if report["outcome"] == "incomplete" else []
         lines.append(f"Stopped by {reason}: {_INTERRUPTIONS[reason]}.")
+        lines += filter(None, [report["interruption_detail"]])
     paths, resets = _count(report["paths_run"], "path"), _count(report["reset_count"], "reset")
     lines += [f"{paths}, {resets}, seed {report['seed']}.", *_coverage(report)]
     if report["witness_saved"]:
-        lines.append(
-            f"The witness was saved. Run it with --seed {report['seed']} for the same generated inputs."
-        )
+        lines.append("The witness was saved.")
     if report["single_path_only"] and report["outcome"] == "passed":
         lines.append("Without --shrink-write, a model that writes runs one path only.")
     return "\n".join(lines)

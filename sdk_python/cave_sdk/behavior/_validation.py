@@ -8,7 +8,9 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ._deadline import check_time
 from ._decimals import is_multiple
+from ._errors import Incomplete
 from ._patterns import matches
 from ._schemas import Schema, Schemas
 from ._values import is_number, same
@@ -22,12 +24,27 @@ _PASSED_OVER = ("at", "format", "prefixItems", "items", "then", "else", "minCont
 class Validator:
     def __init__(self, schemas: Schemas) -> None:
         self.schemas = schemas
+        self._known: dict[tuple[str, int], tuple[bool, Any]] = {}
+        """Verdicts by `$ref` and `id` of the value, which is held so that its `id` stays its own.
+
+        Without them, each level of a recursive `oneOf` would multiply the work.
+        """
 
     def accepts(self, schema: Schema, value: Any) -> bool:
-        return bool(self._library(schema).is_valid(value))
+        try:
+            return bool(self._library(schema).is_valid(value))
+        except RecursionError:
+            detail = "Checking a value against its schema overflowed the stack."
+            raise Incomplete("check_too_deep", detail) from None
 
     def locate(self, schema: Schema, value: Any) -> str | None:
         """The location of the first keyword that `value` breaks, if it breaks any."""
+        try:
+            return self._locate(schema, value)
+        finally:
+            self._known.clear()
+
+    def _locate(self, schema: Schema, value: Any) -> str | None:
         if self.accepts(schema, value):
             return None
         at: str = schema["at"]
@@ -35,7 +52,7 @@ class Validator:
             alone = {key: schema[key] for key in (keyword, *_COMPANIONS.get(keyword, ())) if key in schema}
             if not self.accepts(alone, value):
                 return at if keyword == "never" else f"{at}/{keyword}"
-        found = (self.locate(part, item) for part, item in self._parts(schema, value))
+        found = (self._locate(part, item) for part, item in self._parts(schema, value))
         return next(filter(None, found), at)
 
     def _parts(self, schema: Schema, value: Any) -> Iterator[tuple[Schema, Any]]:
@@ -57,7 +74,11 @@ class Validator:
             )
 
         def target(validator: Any, at: str, value: Any, schema: Schema) -> Any:
-            return validator.descend(value, self.schemas.targets[at])
+            known = self._known.get((at, id(value)))
+            if known is None:
+                error = next(validator.descend(value, self.schemas.targets[at]), None)
+                known = self._known[at, id(value)] = error is None, value
+            return () if known[0] else (jsonschema.ValidationError(""),)
 
         # One walk serves both keywords, and keeps `re` away from ECMAScript patterns.
         def members(validator: Any, given: Any, value: Any, schema: Schema) -> Iterator[Any]:
@@ -66,8 +87,17 @@ class Validator:
                     if part is given or any(part is p for p in given.values()):
                         yield from validator.descend(value[key], part)
 
+        # Every schema has `at`, so no walk goes far without a look at the clock.
+        def at(*_: Any) -> None:
+            check_time()
+
         keywords = {name: test(holds) for name, holds in _KEYWORDS.items()}
-        keywords |= {"target": target, "patternProperties": members, "additionalProperties": members}
+        keywords |= {
+            "at": at,
+            "target": target,
+            "patternProperties": members,
+            "additionalProperties": members,
+        }
         extend: Any = jsonschema.validators.extend
         return extend(jsonschema.Draft202012Validator, keywords)
 

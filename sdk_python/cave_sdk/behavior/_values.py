@@ -4,6 +4,8 @@ import enum
 import re
 from typing import Any, Final, TypeGuard
 
+from .._arguments import MAX_SAFE_INTEGER
+
 _POINTER = re.compile(r"(/([^/~]|~[01])*)*")
 _INDEX = re.compile(r"0|[1-9][0-9]{0,14}")
 
@@ -17,6 +19,13 @@ MISSING: Final = Missing.MISSING
 
 def is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_exact(value: object) -> bool:
+    """Whether it is free of numbers so large that reading them as doubles may have changed them."""
+    if isinstance(value, dict | list):
+        return all(map(is_exact, value.values() if isinstance(value, dict) else value))
+    return not is_number(value) or abs(value) <= MAX_SAFE_INTEGER
 
 
 def same(left: object, right: object) -> bool:

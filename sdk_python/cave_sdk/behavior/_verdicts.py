@@ -6,20 +6,20 @@ from typing import Any
 
 from ._assertions import holds
 from ._binding import bind
+from ._errors import Incomplete
 from ._model import Step
 from ._operation import Operation
-from ._values import resolve_pointer
+from ._responses import MAX_BODY_DEPTH, Violation
+from ._values import MISSING, resolve_pointer
 
 # These say that the request never reached the behavior under test, unless a step asks for that very status.
 _TURNED_AWAY = {401: "auth_failed", 403: "auth_failed", 407: "auth_failed", 429: "rate_limited"}
-
-
-class Incomplete(Exception):
-    """The sequence cannot go on, and that says nothing of the service's behavior."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
+_VIOLATIONS = {
+    "status": "has a status that is not declared at",
+    "content_type": "has no content type that is declared at",
+    "json": f"is not JSON of at most {MAX_BODY_DEPTH} levels, and so breaks",
+    "schema": "breaks the description at",
+}
 
 
 @dataclass(frozen=True)
@@ -49,20 +49,30 @@ def judge(
         return failed, None
     checked = operation.check(reply.status, reply.content_type, reply.body)
     if violation := checked.violation:
-        message = f"The reply breaks the description at {violation.location}."
+        message = f"The reply {_explain(violation)}."
         return FailedCheck(step.id, f"contract_{violation.kind}", violation.location, message), None
     for assertion in step.source.get("assert", ()):
         name, pointer, op = assertion["id"], assertion["pointer"], assertion["op"]
+        # In a body that was not read everything is missing, so `absent` would hold whatever it says.
+        if reply.body and checked.value is MISSING:
+            message = f"Assertion {name} cannot hold: the reply's content type is not JSON."
+            return FailedCheck(step.id, "behavior_assertion", name, message), None
         if not holds(op, resolve_pointer(checked.value, pointer), bind(assertion.get("expected"), variables)):
             message = f"Assertion {name} does not hold: {op} at {pointer or 'the whole body'}."
             return FailedCheck(step.id, "behavior_assertion", name, message), None
     return None, checked.value
 
 
-def is_reset(operation: Operation, reply: Reply) -> bool:
+def check_reset(operation: Operation, reply: Reply) -> None:
     """202 only promises a reset."""
-    done = reply.status // 100 == 2 and reply.status != 202
-    return done and operation.check(reply.status, reply.content_type, reply.body).violation is None
+    if reply.status // 100 != 2 or reply.status == 202:
+        raise Incomplete("reset_failed", f"The reset answered {reply.status}.")
+    if violation := operation.check(reply.status, reply.content_type, reply.body).violation:
+        raise Incomplete("reset_failed", f"The reply to the reset {_explain(violation)}.")
+
+
+def _explain(violation: Violation) -> str:
+    return f"{_VIOLATIONS[violation.kind]} {violation.location}"
 
 
 def _check_status(step: Step, status: int) -> FailedCheck | None:

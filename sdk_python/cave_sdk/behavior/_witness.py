@@ -1,24 +1,44 @@
 """A witness as a runnable model."""
 
 from itertools import count
+from typing import Any
 
 from .._json import canonical
 from ._description import Description
 from ._errors import ModelError
+from ._execution import step_seed
 from ._model import Model, Step, read_model
+from ._values import MISSING
 
 
-def witness_text(model: Model, description: Description, path: tuple[int, ...]) -> str | None:
-    """None if repeated steps take it past the limits of a model."""
+def witness_text(model: Model, description: Description, path: tuple[int, ...], seed: int) -> str | None:
+    """Generated inputs are written out, so that it sends the same under any seed.
+
+    If a model cannot hold them, its name gives the seed instead. None if it is too large even so.
+    """
     steps = [model.steps[index] for index in path]
-    written = [step.source | {"id": name} for step, name in zip(steps, _distinct_ids(steps), strict=True)]
-    head = {"format": 1, "initial": model.initial, "name": model.name}
-    try:
-        read_model(head | {"steps": written}, description)
-    except ModelError:
-        return None
-    lines = ",\n".join(f"  {canonical(step)}" for step in written)
-    return f'{canonical(head)[:-1]},"steps":[\n{lines}\n]}}\n'
+    ids = _distinct_ids(steps)
+    for name, sources in (
+        (model.name, [_with_inputs(step, description, seed) for step in steps]),
+        (f"{model.name} (needs seed {seed})", [step.source for step in steps]),
+    ):
+        head = {"format": 1, "initial": model.initial, "name": name}
+        written = [source | {"id": id} for source, id in zip(sources, ids, strict=True)]
+        try:
+            read_model(head | {"steps": written}, description)
+        except ModelError:
+            continue
+        lines = ",\n".join(f"  {canonical(step)}" for step in written)
+        return f'{canonical(head)[:-1]},"steps":[\n{lines}\n]}}\n'
+    return None
+
+
+def _with_inputs(step: Step, description: Description, seed: int) -> dict[str, Any]:
+    parameters, body = description.operation(step.operation_id).complete(
+        step.source.get("parameters", {}), step.source.get("body", MISSING), step_seed(seed, step)
+    )
+    source = step.source | ({"parameters": parameters} if parameters else {})
+    return source if body is MISSING else source | {"body": body}
 
 
 def _distinct_ids(steps: list[Step]) -> list[str]:

@@ -1,5 +1,6 @@
 /** What each step of a path cannot lose without changing what it means on a healthy service. */
 
+import { references } from "./binding.js";
 import { families, item, type Machine, type Path, range, shareCollection } from "./machine.js";
 import type { Step } from "./model.js";
 import { isObject, same } from "./values.js";
@@ -9,12 +10,14 @@ export class Dependencies {
   /** For each position, those that must stay as long as it does. */
   readonly needs: number[][];
   readonly #machine: Machine;
+  readonly #path: Path;
   readonly #steps: Step[];
   readonly #family: number[];
   readonly #resources: number[][] = [];
 
   constructor(machine: Machine, path: Path) {
     this.#machine = machine;
+    this.#path = path;
     this.#steps = path.map((index) => item(machine.model.steps, index));
     const family = families(machine.model);
     this.#family = path.map((index) => item(family, index));
@@ -89,13 +92,29 @@ export class Dependencies {
     );
     if (isEmpty(step.requires) && !step.expects.some((name) => this.#machine.isVariable(name))) return writes;
     const causes = writes.filter((write) => isUndeclared(this.#step(write)));
-    for (const { expected } of step.source.assert ?? []) {
+    let isExplained = expectsSuccess(step);
+    for (const { op, expected } of step.source.assert ?? []) {
       const senders = writes.filter((at) => holds(this.#step(at).source.body, expected));
       if (expected !== undefined) causes.push(...senders.slice(-1));
       if (typeof expected === "number")
         causes.push(...writes.filter((write) => isEmpty(this.#step(write).set)));
+      const isStated = senders.length > 0 || holds(step.requires, expected);
+      isExplained &&= references(expected, "").length > 0 || (isStated && isTraceable(op, expected));
     }
-    return causes;
+    return isExplained ? causes : [...causes, ...this.#unaccounted(position, writes)];
+  }
+
+  /** The writes that set nothing the step names, and came when its preconditions had already held. */
+  #unaccounted(position: number, writes: number[]): number[] {
+    const step = this.#step(position);
+    let ready = 0;
+    for (let state = this.#machine.start; !this.#machine.allows(state, item(this.#path, position)); ready++) {
+      state = this.#machine.after(state, item(this.#path, ready));
+    }
+    const names = [...Object.keys(step.requires), ...step.expects];
+    return writes.filter(
+      (at) => at >= ready && !names.some((name) => Object.hasOwn(this.#step(at).set, name)),
+    );
   }
 
   /** Comparing with a value read earlier rests on the writes in between adding up as written. */
@@ -134,6 +153,11 @@ function isEmpty(values: Step["set"]): boolean {
 
 function expectsSuccess(step: Step): boolean {
   return (step.source.status ?? 200) < 300;
+}
+
+/** Whether finding the expected value elsewhere shows its cause. Too many things are true or false. */
+function isTraceable(op: string, expected: unknown): boolean {
+  return ["eq", "length"].includes(op) && typeof expected !== "boolean";
 }
 
 function holds(body: unknown, value: unknown): boolean {

@@ -34,7 +34,11 @@ export function parseDocument(data: Uint8Array | string, what: string, { yaml }:
 }
 
 export function parseReply(data: Uint8Array, maxDepth: number): Value {
-  return toValue(parseJson(text(data)), maxDepth, true);
+  try {
+    return toValue(JSON.parse(text(data)), maxDepth, true);
+  } catch (error) {
+    throw error instanceof SyntaxError ? new NotDataError("is not valid JSON") : error;
+  }
 }
 
 /** A copy in which every number is a finite double. An undefined property is absent. */

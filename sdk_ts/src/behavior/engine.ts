@@ -3,11 +3,13 @@
 import type { Maybe } from "../arguments.js";
 import * as check from "../arguments.js";
 import { baseUrl } from "../urls.js";
+import { Deadline } from "./deadline.js";
 import { Description } from "./description.js";
-import { ModelError } from "./errors.js";
+import { Incomplete, ModelError } from "./errors.js";
 import { Execution, type StepResult } from "./execution.js";
 import { checkRun, checkWrites, mayRepeat, TOKEN_VARIABLE } from "./grants.js";
 import { readModel } from "./model.js";
+import type { Request } from "./operation.js";
 import { readOptions } from "./options.js";
 import { planPath } from "./planning.js";
 import { checkDestination, writePrivate } from "./private-file.js";
@@ -15,7 +17,7 @@ import { History, type PlanReport, planReport, type RunReport, runReport } from 
 import { type Outcome, search } from "./search.js";
 import { type ResetHook, Service } from "./service.js";
 import { MISSING } from "./values.js";
-import { fingerprint, Incomplete, isReset } from "./verdicts.js";
+import { checkReset, fingerprint, type Reply } from "./verdicts.js";
 import { witnessText } from "./witness.js";
 
 interface SharedOptions {
@@ -43,7 +45,7 @@ export interface RunOptions extends SharedOptions {
   saveRepro?: Maybe<string>;
 }
 
-type Resetter = (service: Service) => Promise<boolean>;
+type Resetter = (service: Service) => Promise<void>;
 
 const SHARED = ["allowReset", "allowWrite", "shrinkWrite", "allowRemote", "seed", "steps"] as const;
 const RUN_ONLY = ["reset", "paths", "shrinkBudget", "timeoutMs", "totalTimeoutMs", "saveRepro"] as const;
@@ -61,7 +63,13 @@ export class BehaviorEngine {
     const options = readOptions(check.keywords(given, [...SHARED, "checkPermissions"]));
     const checked = readModel(model, this.#description);
     const plan = planPath(checked, options.steps, options.seed);
-    new Execution(checked, this.#description, options.seed).rehearse(plan.path);
+    const execution = new Execution(checked, this.#description, options.seed);
+    try {
+      new Deadline(options.totalTimeoutMs).within(() => execution.rehearse(plan.path));
+    } catch (error) {
+      if (!(error instanceof Incomplete)) throw error;
+      throw new ModelError(`Gave up on the model's inputs. ${error.detail}`);
+    }
     if (options.checkPermissions) checkWrites(checked, options);
     return planReport(checked, options, plan);
   }
@@ -79,32 +87,43 @@ export class BehaviorEngine {
       throw new ModelError("No transition is enabled in the initial state, so nothing would be tested.");
     }
     const execution = new Execution(checked, this.#description, seed);
-    execution.rehearse(first);
-    const resets = this.#resetter(reset, seed);
+    const deadline = new Deadline(options.totalTimeoutMs);
+    let resets: Resetter;
+    try {
+      deadline.within(() => execution.rehearse(first));
+      resets = this.#resetter(reset, seed, deadline);
+    } catch (error) {
+      if (!(error instanceof Incomplete)) throw error;
+      // Ends a run that was cut short before its first request.
+      resets = () => Promise.reject(error);
+    }
     checkRun(checked, url, token !== "", options);
     const destination = check.optional(checkDestination, saveRepro, "The witness");
 
     const history = new History();
     const settings = { seed, steps, paths, shrinkBudget, mayRepeat: mayRepeat(checked, options) };
-    const service = new Service(url, token, options);
+    const service = new Service(url, token, options.timeoutMs, deadline);
     const finding = await drive(search(checked, settings), (path) =>
-      attempt(path, execution, service, resets, history),
+      attempt(path, execution, service, resets, history, deadline),
     ).finally(() => service.close());
     let saved = false;
     if (destination !== null && finding.failure) {
-      const text = witnessText(checked, this.#description, finding.witness);
+      const text = witnessText(checked, this.#description, finding.witness, seed);
       saved = text !== null && writePrivate(destination, text);
     }
     return runReport(checked, options, finding, history, saved);
   }
 
-  #resetter(reset: unknown, seed: number): Resetter {
+  #resetter(reset: unknown, seed: number, deadline: Deadline): Resetter {
     if (typeof reset === "function") return (service) => service.call(reset as ResetHook);
     if (typeof reset !== "string") throw check.refusal("reset", "an operation id or a function", reset);
     const operation = this.#description.operation(reset);
     operation.checkInputs([], false, null, false);
-    const request = operation.build({}, MISSING, false, seed);
-    return async (service) => isReset(operation, await service.send(request));
+    const request = deadline.within(() => operation.build({}, MISSING, false, seed));
+    return async (service) => {
+      const reply = await service.send(request);
+      deadline.within(() => checkReset(operation, reply));
+    };
   }
 }
 
@@ -114,25 +133,35 @@ async function attempt(
   service: Service,
   resets: Resetter,
   history: History,
+  deadline: Deadline,
 ): Promise<Outcome> {
   const results: StepResult[] = [];
   let outcome: Outcome;
   try {
-    if (!(await resets(service))) throw new Incomplete("reset_failed");
-    const failed = await drive(execution.run(path, results), (request) => service.send(request));
-    const [kind, executed] = [failed ? "failed" : "passed", results.length] as const;
-    outcome = { kind, executed, fingerprint: failed && fingerprint(failed), reason: null, check: failed };
+    await resets(service);
+    const steps = execution.run(path, results);
+    const inTime = { next: (...reply: [] | [Reply]) => deadline.within(() => steps.next(...reply)) };
+    const failed = await drive(inTime, (request: Request) => service.send(request));
+    outcome = {
+      kind: failed ? "failed" : "passed",
+      executed: results.length,
+      fingerprint: failed && fingerprint(failed),
+      reason: null,
+      check: failed,
+      status: results.at(-1)?.status ?? null,
+    };
   } catch (error) {
     if (!(error instanceof Incomplete)) throw error;
-    const { reason } = error;
-    outcome = { kind: "incomplete", executed: results.length, fingerprint: null, reason, check: null };
+    history.interruption = error;
+    const [executed, reason] = [results.length, error.reason];
+    outcome = { kind: "incomplete", executed, fingerprint: null, reason, check: null, status: null };
   }
   history.add(path, outcome, results);
   return outcome;
 }
 
 async function drive<Question, Answer, T>(
-  asking: Generator<Question, T, Answer>,
+  asking: Iterator<Question, T, Answer>,
   answer: (question: Question) => Promise<Answer>,
 ): Promise<T> {
   let next = asking.next();

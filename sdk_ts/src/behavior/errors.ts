@@ -1,4 +1,4 @@
-/** What the engine refuses. */
+/** What the engine refuses, and what cuts a run short. */
 
 import { InvalidArgumentError } from "../errors.js";
 
@@ -20,4 +20,14 @@ export class ModelError extends BehaviorInputError {
 /** The run needs a permission that was not given. */
 export class GrantError extends BehaviorInputError {
   override readonly code = "cave_behavior_grant";
+}
+
+/** The sequence cannot go on, and that says nothing of the service's behavior. It never leaves a run. */
+export class Incomplete extends Error {
+  constructor(
+    readonly reason: string,
+    readonly detail: string | null = null,
+  ) {
+    super(reason);
+  }
 }

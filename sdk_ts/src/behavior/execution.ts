@@ -3,12 +3,21 @@
 import { operandFault } from "./assertions.js";
 import { bind, bindEach, references, type Variables } from "./binding.js";
 import type { Description } from "./description.js";
-import { ModelError } from "./errors.js";
+import { Incomplete, ModelError } from "./errors.js";
 import { type Model, type Step, within } from "./model.js";
 import type { Request } from "./operation.js";
 import { derive } from "./random.js";
-import { MISSING, type Missing, resolvePointer, same, type Value, type ValueObject } from "./values.js";
-import { type FailedCheck, Incomplete, judge, type Reply } from "./verdicts.js";
+import {
+  isExact,
+  MISSING,
+  type Missing,
+  resolvePointer,
+  same,
+  sortedEntries,
+  type Value,
+  type ValueObject,
+} from "./values.js";
+import { type FailedCheck, judge, type Reply } from "./verdicts.js";
 
 /** A step that was sent. `status` is null if no whole reply came. */
 export interface StepResult {
@@ -21,8 +30,8 @@ export interface StepResult {
 }
 
 /** What seeds a step's inputs: not its position, nor the `--N` that marks a repeat in a saved witness. */
-export function idStem(stepId: string): string {
-  return stepId.slice(0, 60).replace(/--.*|-$/, "");
+export function stepSeed(seed: number, step: Step): number {
+  return derive(seed, step.id.slice(0, 60).replace(/--.*|-$/, ""));
 }
 
 export function stepsAlong(model: Model, path: readonly number[]): Step[] {
@@ -64,9 +73,14 @@ export class Execution {
         result.outcome = "failed";
         return failed;
       }
-      for (const [name, pointer] of Object.entries(step.source.capture ?? {})) {
+      for (const [name, pointer] of sortedEntries(step.source.capture ?? {})) {
         const captured = resolvePointer(value, pointer);
-        if (captured === MISSING) throw new Incomplete("capture_missing");
+        if (captured === MISSING) {
+          throw new Incomplete(
+            "capture_missing",
+            `Step ${step.id}: The reply has no JSON value at "${pointer}".`,
+          );
+        }
         variables.set(name, captured);
       }
       assign(variables, step);
@@ -83,11 +97,13 @@ export class Execution {
       throw new Incomplete("binding_error");
     }
     try {
+      checkExact(step, variables);
       checkOperands(step, variables);
       const { parameters = {}, body = MISSING } = step.source;
       return this.#build(step, parameters, body, variables);
     } catch (error) {
-      throw error instanceof ModelError ? new Incomplete("binding_error") : error;
+      if (!(error instanceof ModelError)) throw error;
+      throw new Incomplete("binding_error", `Step ${step.id}: ${error.message}`);
     }
   }
 
@@ -120,7 +136,7 @@ export class Execution {
         bindEach(parameters, variables),
         body === MISSING ? body : bind(body, variables),
         body !== MISSING && (step.source.negative ?? false),
-        derive(this.#seed, idStem(step.id)),
+        stepSeed(this.#seed, step),
       );
   }
 }
@@ -131,6 +147,14 @@ export function outline({ id, operationId, method, path }: Step): Omit<StepResul
 
 function assign(variables: Map<string, Value>, step: Step): void {
   for (const [name, value] of Object.entries(step.set)) variables.set(name, value);
+}
+
+/** A rounded id would name another resource, and equal ids that it is not. */
+function checkExact(step: Step, variables: Variables): void {
+  const name = step.references.find((each) => !isExact(variables.get(each)));
+  if (name !== undefined) {
+    throw new ModelError(`The capture "${name}" holds a number past 2^53-1, which cannot be kept exactly.`);
+  }
 }
 
 function checkOperands(step: Step, variables: Variables): void {

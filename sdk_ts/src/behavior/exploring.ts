@@ -6,6 +6,8 @@ import { least, type Plan, planOf, planPath } from "./planning.js";
 import { derive, Random } from "./random.js";
 
 const RUN_LENGTHS = [1, 2, 3, 4, 5, 6];
+/** So many known paths in a row mean that the model has few others. Looking on would only use up the time. */
+const MAX_REPEATS = 100;
 /** After how many writes in four a path looks. Looking shows damage early, but may also repair it. */
 const VIGILANCE = [0, 2, 4, 4];
 
@@ -16,10 +18,12 @@ export function* explore(model: Model, steps: number, seed: number, paths: numbe
   if (model.explicit) return;
   const explorer = new Explorer(model, new Random(derive(seed, "explore")), first.path);
   const seen = new Set([first.path.join()]);
-  for (let turn = 1; turn < paths; turn++) {
+  let lastNew = 0;
+  for (let turn = 1; turn < paths && turn <= lastNew + MAX_REPEATS; turn++) {
     const plan = explorer.walk(steps, turn);
     if (!seen.has(plan.path.join())) {
       seen.add(plan.path.join());
+      lastNew = turn;
       yield plan;
     }
   }

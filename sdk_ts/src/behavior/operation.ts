@@ -89,6 +89,18 @@ export class Operation {
     }
   }
 
+  /** The inputs, with a generated value for each required one that is left out. */
+  complete(parameters: ValueObject, body: Value | Missing, seed: number): [ValueObject, Value | Missing] {
+    const generated = this.#parameters
+      .filter(({ name, required }) => required && !Object.hasOwn(parameters, name))
+      .map((parameter) => [parameter.name, this.#generate(parameter.schema, this.#label(parameter), seed)]);
+    const schema = this.#needsBody && body === MISSING && this.#content?.[1];
+    return [
+      { ...parameters, ...Object.fromEntries(generated) },
+      schema ? this.#generate(schema, this.#label(null), seed) : body,
+    ];
+  }
+
   build(parameters: ValueObject, body: Value | Missing, negative: boolean, seed: number): Request {
     const [query, headers]: [[string, string][], [string, string][]] = [[], []];
     const segments = new Map<string, string | undefined>();
@@ -96,7 +108,7 @@ export class Operation {
       const { name, where } = parameter;
       const given = Object.hasOwn(parameters, name) ? (parameters[name] as Value) : MISSING;
       if (given === MISSING && !parameter.required) continue;
-      const label = `The ${where} parameter "${name}" of "${this.id}"`;
+      const label = this.#label(parameter);
       const encoded = pairs(parameter, this.#value(given, parameter.schema, label, false, seed), label);
       if (where === "path") segments.set(name, encoded[0]?.[1]);
       else (where === "query" ? query : headers).push(...encoded);
@@ -105,7 +117,7 @@ export class Operation {
     if (this.#content && (body !== MISSING || this.#needsBody)) {
       const [type, schema] = this.#content;
       headers.push(["content-type", type]);
-      content = Buffer.from(canonical(this.#value(body, schema, `The body of "${this.id}"`, negative, seed)));
+      content = Buffer.from(canonical(this.#value(body, schema, this.#label(null), negative, seed)));
     }
     const path = this.path
       .split(VARIABLE)
@@ -155,11 +167,21 @@ export class Operation {
     }
   }
 
-  #value(given: Value | Missing, schema: Schema, label: string, negative: boolean, seed: number): Value {
-    const chosen = given === MISSING ? generate(this.#validator, schema, derive(seed, label)) : given;
-    if (chosen === MISSING) {
+  #label(parameter: Parameter | null): string {
+    const what = parameter ? `${parameter.where} parameter "${parameter.name}"` : "body";
+    return `The ${what} of "${this.id}"`;
+  }
+
+  #generate(schema: Schema, label: string, seed: number): Value {
+    const value = generate(this.#validator, schema, derive(seed, label));
+    if (value === MISSING) {
       throw new ModelError(`${label} could not be generated from ${schema.at}. Give it in the step.`);
     }
+    return value;
+  }
+
+  #value(given: Value | Missing, schema: Schema, label: string, negative: boolean, seed: number): Value {
+    const chosen = given === MISSING ? this.#generate(schema, label, seed) : given;
     let value: Value;
     try {
       value = toValue(chosen, MAX_BODY_DEPTH);

@@ -1,5 +1,6 @@
 /** Plans and reports: plain JSON data with no body, credential, captured value, URL or timing. */
 
+import type { Incomplete } from "./errors.js";
 import { outline, type StepResult, stepsAlong } from "./execution.js";
 import { mayRepeat } from "./grants.js";
 import type { Model } from "./model.js";
@@ -13,12 +14,11 @@ export type RunReport = ReturnType<typeof runReport>;
 
 /** What a report needs from the sequences that ran. */
 export class History {
-  interruption: string | null = null;
+  interruption: Incomplete | null = null;
   #latest: StepResult[] = [];
   readonly #failed = new Map<string, StepResult[]>();
 
   add(path: readonly number[], outcome: Outcome, results: StepResult[]): void {
-    this.interruption = outcome.reason ?? null;
     this.#latest = results;
     if (outcome.kind === "failed") {
       this.#failed.set(`${path.slice(0, outcome.executed)} ${outcome.fingerprint}`, results);
@@ -60,7 +60,8 @@ export function runReport(
     complete,
     ...coverage(model, finding.coveredTransitions),
     stop_reason: finding.stopReason,
-    interruption: history.interruption,
+    interruption: history.interruption?.reason ?? null,
+    interruption_detail: history.interruption?.detail ?? null,
     paths_run: finding.pathsRun,
     single_path_only: !mayRepeat(model, options),
     results: history.results(finding),

@@ -29,7 +29,7 @@ interface Response {
 const NO_VALUE: Checked = { value: MISSING, violation: null };
 
 export function mediaType(text: string): string {
-  return (text.split(";")[0] as string).replace(/^[ \t]+|[ \t]+$/g, "").toLowerCase();
+  return (/[^ \t](.*[^ \t])?/s.exec(text.split(";")[0] as string)?.[0] ?? "").toLowerCase();
 }
 
 export function isJson(text: string): boolean {

@@ -23,6 +23,8 @@ export interface Outcome<Check = unknown> {
   /** Why it is incomplete. */
   readonly reason: string | null;
   readonly check: Check | null;
+  /** That of the failing step's reply. */
+  readonly status: number | null;
 }
 
 export class Finding<Check = unknown> {
@@ -86,13 +88,15 @@ function* minimize<Check>(
   let outcome = yield* rerun(finding, finding.witness);
   if (!reproduces(finding, outcome)) return outcome.kind === "incomplete" ? "interrupted" : "not_reproduced";
   finding.confirmed = true;
+  const { status } = outcome;
   const shrinker = new Shrinker(model, finding.witness, cleared);
   let candidate = shrinker.propose();
   for (; candidate && finding.shrinkAttempts < settings.shrinkBudget; candidate = shrinker.propose()) {
     finding.shrinkAttempts += 1;
     outcome = yield* rerun(finding, candidate);
     if (outcome.kind === "incomplete") return "interrupted";
-    if (reproduces(finding, outcome)) {
+    // With another status the step may fail only because it has lost what made it valid.
+    if (reproduces(finding, outcome) && outcome.status === status) {
       shrinker.accept(outcome.executed);
       finding.witness = shrinker.witness;
       finding.failure = outcome;

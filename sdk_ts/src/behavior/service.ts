@@ -7,9 +7,10 @@
 
 import http from "node:http";
 import https from "node:https";
+import type { Deadline } from "./deadline.js";
+import { Incomplete } from "./errors.js";
 import type { Request } from "./operation.js";
-import type { Options } from "./options.js";
-import { Incomplete, type Reply } from "./verdicts.js";
+import type { Reply } from "./verdicts.js";
 
 /** Returns true once the service is reset. The signal aborts at its deadline. */
 export type ResetHook = (signal: AbortSignal) => boolean | Promise<boolean>;
@@ -32,12 +33,12 @@ export class Service {
   readonly #client: typeof http | typeof https;
   readonly #agent: http.Agent;
 
-  constructor(base: string, token: string, options: Options) {
+  constructor(base: string, token: string, timeoutMs: number, deadline: Deadline) {
     this.#url = new URL(base);
     this.#prefix = this.#url.pathname.replace(/\/$/, "");
     this.#credentials = token ? { authorization: `Bearer ${token}` } : {};
-    this.#timeout = options.timeoutMs;
-    this.#end = performance.now() + options.totalTimeoutMs;
+    this.#timeout = timeoutMs;
+    this.#end = deadline.end;
     this.#client = this.#url.protocol === "https:" ? https : http;
     // Spelled out, because NODE_TLS_REJECT_UNAUTHORIZED would otherwise decide.
     this.#agent = new this.#client.Agent({ keepAlive: true, rejectUnauthorized: true });
@@ -47,10 +48,11 @@ export class Service {
     return this.#inTime(() => this.#exchange(request), "timeout", "network_error");
   }
 
-  async call(hook: ResetHook): Promise<boolean> {
+  async call(hook: ResetHook): Promise<void> {
     const controller = new AbortController();
     try {
-      return (await this.#inTime(() => hook(controller.signal), "reset_timeout", "reset_failed")) === true;
+      const done = await this.#inTime(() => hook(controller.signal), "reset_timeout", "reset_failed");
+      if (done !== true) throw new Incomplete("reset_failed", "The reset hook did not return true.");
     } catch (error) {
       controller.abort();
       throw error;

@@ -8,6 +8,7 @@
 import { createRequire } from "node:module";
 import type { Ajv2020 } from "ajv/dist/2020.js";
 import { isMultiple } from "./decimals.js";
+import { Incomplete } from "./errors.js";
 import { matches } from "./patterns.js";
 import type { Schema, Schemas } from "./schemas.js";
 import { isObject, same, sortedEntries, type Value } from "./values.js";
@@ -21,14 +22,27 @@ const DESCENDING = ["target", "allOf", "properties", "patternProperties", "addit
 const PASSED_OVER = ["at", "format", "prefixItems", "items", "then", "else", "minContains", "maxContains"];
 
 export class Validator {
+  // Loaded ahead of any check: a module that a deadline stopped halfway would stay broken.
+  readonly #module = createRequire(import.meta.url)("ajv/dist/2020.js") as { Ajv2020: typeof Ajv2020 };
   #ajv: Ajv2020 | undefined;
   readonly #alone = new WeakMap<Schema, [string, Schema][]>();
+  /** Verdicts by value and `$ref`. Without them, each level of a recursive `oneOf` would multiply the work. */
+  readonly #known = new WeakMap<object, Map<string, boolean>>();
 
   constructor(readonly schemas: Schemas) {}
 
   accepts(schema: Schema, value: Value): boolean {
-    this.#ajv ??= this.#library();
-    return this.#ajv.compile(schema)(value);
+    const ajv = this.#ajv ?? this.#library();
+    // An Ajv that a deadline stopped while it compiled is not used again.
+    this.#ajv = undefined;
+    const validate = ajv.compile(schema);
+    this.#ajv = ajv;
+    try {
+      return validate(value);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      throw new Incomplete("check_too_deep", "Checking a value against its schema overflowed the stack.");
+    }
   }
 
   /** The location of the first keyword that `value` breaks, if it breaks any. */
@@ -72,9 +86,17 @@ export class Validator {
     }
   }
 
+  #acceptsAt(at: string, value: Value): boolean {
+    if (typeof value !== "object" || value === null) return this.accepts(this.schemas.at(at), value);
+    const known = this.#known.get(value) ?? new Map<string, boolean>();
+    this.#known.set(value, known);
+    const verdict = known.get(at) ?? this.accepts(this.schemas.at(at), value);
+    known.set(at, verdict);
+    return verdict;
+  }
+
   #library(): Ajv2020 {
-    const library = createRequire(import.meta.url)("ajv/dist/2020.js") as { Ajv2020: typeof Ajv2020 };
-    const ajv = new library.Ajv2020({
+    const ajv = new this.#module.Ajv2020({
       meta: false,
       messages: false,
       ownProperties: true,
@@ -83,7 +105,7 @@ export class Validator {
       validateSchema: false,
       code: { optimize: false },
     });
-    const target = (at: string, value: Value) => this.accepts(this.schemas.at(at), value);
+    const target = (at: string, value: Value) => this.#acceptsAt(at, value);
     for (const [keyword, validate] of Object.entries({ ...KEYWORDS, target })) {
       ajv.removeKeyword(keyword).addKeyword({ keyword, validate, errors: false });
     }

@@ -14,6 +14,12 @@ export function isObject(value: unknown): value is ValueObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Whether it is free of numbers so large that reading them as doubles may have changed them. */
+export function isExact(value: unknown): boolean {
+  if (isObject(value) || Array.isArray(value)) return Object.values(value).every(isExact);
+  return typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+}
+
 /** Python's order of strings. The default sort goes by UTF-16 unit. */
 export function byCodePoint(left: string, right: string): number {
   let index = 0;

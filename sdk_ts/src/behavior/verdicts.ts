@@ -2,8 +2,10 @@
 
 import { holds } from "./assertions.js";
 import { bind, type Variables } from "./binding.js";
+import { Incomplete } from "./errors.js";
 import type { Step } from "./model.js";
 import type { Operation } from "./operation.js";
+import { MAX_BODY_DEPTH, type Violation } from "./responses.js";
 import { MISSING, type Missing, resolvePointer, type Value } from "./values.js";
 
 // These say that the request never reached the behavior under test, unless a step asks for that very status.
@@ -13,16 +15,12 @@ const TURNED_AWAY: Partial<Record<number, string>> = {
   407: "auth_failed",
   429: "rate_limited",
 };
-
-/** The sequence cannot go on, and that says nothing of the service's behavior. */
-export class Incomplete extends Error {
-  readonly reason: string;
-
-  constructor(reason: string) {
-    super(reason);
-    this.reason = reason;
-  }
-}
+const VIOLATIONS = {
+  status: "has a status that is not declared at",
+  content_type: "has no content type that is declared at",
+  json: `is not JSON of at most ${MAX_BODY_DEPTH} levels, and so breaks`,
+  schema: "breaks the description at",
+};
 
 export interface Reply {
   readonly status: number;
@@ -53,10 +51,15 @@ export function judge(
   const { value, violation } = operation.check(reply.status, reply.contentType, reply.body);
   if (violation) {
     const { kind, location } = violation;
-    const message = `The reply breaks the description at ${location}.`;
+    const message = `The reply ${explain(violation)}.`;
     return [{ step: step.id, kind: `contract_${kind}`, location, message }, MISSING];
   }
   for (const { id, pointer, op, expected = null } of step.source.assert ?? []) {
+    // In a body that was not read everything is missing, so `absent` would hold whatever it says.
+    if (reply.body.length > 0 && value === MISSING) {
+      const message = `Assertion ${id} cannot hold: the reply's content type is not JSON.`;
+      return [{ step: step.id, kind: "behavior_assertion", location: id, message }, MISSING];
+    }
     if (!holds(op, resolvePointer(value, pointer), bind(expected, variables))) {
       const message = `Assertion ${id} does not hold: ${op} at ${pointer || "the whole body"}.`;
       return [{ step: step.id, kind: "behavior_assertion", location: id, message }, MISSING];
@@ -66,9 +69,16 @@ export function judge(
 }
 
 /** 202 only promises a reset. */
-export function isReset(operation: Operation, { status, contentType, body }: Reply): boolean {
-  const done = Math.floor(status / 100) === 2 && status !== 202;
-  return done && !operation.check(status, contentType, body).violation;
+export function checkReset(operation: Operation, { status, contentType, body }: Reply): void {
+  if (Math.floor(status / 100) !== 2 || status === 202) {
+    throw new Incomplete("reset_failed", `The reset answered ${status}.`);
+  }
+  const { violation } = operation.check(status, contentType, body);
+  if (violation) throw new Incomplete("reset_failed", `The reply to the reset ${explain(violation)}.`);
+}
+
+function explain({ kind, location }: Violation): string {
+  return `${VIOLATIONS[kind]} ${location}`;
 }
 
 function checkStatus(step: Step, status: number): FailedCheck | null {

@@ -145,6 +145,67 @@ def test_the_total_deadline_cuts_a_request_short(service: Any) -> None:
     assert run(service, timeout_ms=10**9, total_timeout_ms=100)["stop_reason"] == "total_timeout"
 
 
+SLOW_PATTERN, SLOW_TEXT = {"pattern": "^(a+)+$"}, "a" * 99 + "!"
+
+
+def checking(schema: Any, parameter: Any = None) -> BehaviorEngine:
+    """An engine with these schemas for the reply to `read`, as `#/S`, and for its parameter."""
+    responses = {"200": {"content": {"application/json": {"schema": {"$ref": "#/S"}}}}}
+    read = {"operationId": "read", "parameters": [ID | {"schema": parameter or {}}], "responses": responses}
+    paths: Any = SPEC["paths"]
+    return BehaviorEngine(SPEC | {"S": schema, "paths": paths | {"/items/{id}": {"get": read}}})
+
+
+def reading(name: str) -> dict[str, Any]:
+    return MODEL | {"steps": [{"id": "read", "operationId": "read", "parameters": {"id": name}}]}
+
+
+@pytest.mark.parametrize(
+    ("schema", "body"),
+    [
+        (SLOW_PATTERN, SLOW_TEXT),
+        ({"patternProperties": {SLOW_PATTERN["pattern"]: {}}}, {SLOW_TEXT: 1}),
+        ({"items": {"allOf": [{"minimum": -n} for n in range(2000)]}}, [1] * 400_000),
+    ],
+    ids=["pattern", "key", "size"],
+)
+def test_the_total_deadline_cuts_a_check_short(service: Any, schema: Any, body: Any) -> None:
+    service.answers["/items/x"] = reply(body=json.dumps(body, separators=(",", ":")).encode())
+    engine = checking(schema)
+    report = engine.run(service.base, reading("x"), "reset", total_timeout_ms=1000, **GRANTS)
+    assert (report["outcome"], report["stop_reason"]) == ("incomplete", "total_timeout")
+    service.answers["/items/x"] = reply(body=b'"aa"')
+    assert engine.run(service.base, reading("x"), "reset", **GRANTS)["outcome"] == "passed"
+
+
+def test_the_total_deadline_covers_the_check_of_the_model(service: Any) -> None:
+    engine = checking({}, SLOW_PATTERN)
+    report = engine.run(service.base, reading(SLOW_TEXT), "reset", total_timeout_ms=500, **GRANTS)
+    assert (report["stop_reason"], service.connections) == ("total_timeout", 0)
+
+
+def test_a_recursive_choice_does_not_multiply_the_work(service: Any) -> None:
+    service.answers["/items/x"] = reply(body=b'{"a":' * 50 + b"{}" + b"}" * 50)
+    branch = {"properties": {"a": {"$ref": "#/S"}}}
+    engine = checking({"oneOf": [branch, {"not": branch}]})
+    assert engine.run(service.base, reading("x"), "reset", **GRANTS)["outcome"] == "passed"
+
+
+def test_a_check_that_overflows_the_stack_is_incomplete(service: Any) -> None:
+    service.answers["/items/x"] = reply(body=b"[" * 60 + b"]" * 60)
+    schema: Any = {"items": {"$ref": "#/S"}}
+    for _ in range(30):
+        schema = {"allOf": [schema]}
+    report = checking(schema).run(service.base, reading("x"), "reset", **GRANTS)
+    assert (report["outcome"], report["stop_reason"]) == ("incomplete", "check_too_deep")
+
+
+def test_exploring_ends_when_no_new_path_turns_up(service: Any) -> None:
+    model = {"format": 1, "name": "m", "initial": {}, "transitions": [CREATE]}
+    report = run(service, model, paths=100_000, steps=64, timeout_ms=20_000)
+    assert (report["outcome"], report["paths_run"]) == ("passed", 1)
+
+
 @pytest.mark.parametrize(
     ("path", "answer", "reason"),
     [
@@ -224,6 +285,21 @@ def test_a_saved_witness_is_private_and_fails_the_same_check(service: Any, tmp_p
     assert run(service, json.loads(saved.read_text()))["fingerprint"] == "read:behavior_assertion:same"
 
 
+@pytest.mark.parametrize(
+    ("parameter", "name", "seed"),
+    [({"type": "string"}, "m", None), ({"type": "number", "minimum": 1e20}, "m (needs seed 7)", 7)],
+)
+def test_a_saved_witness_sends_the_same_generated_inputs(
+    service: Any, tmp_path: Path, parameter: Any, name: str, seed: int | None
+) -> None:
+    engine, saved = checking(False, parameter), tmp_path / "witness.json"
+    model = MODEL | {"steps": [{"id": "read", "operationId": "read"}]}
+    found = engine.run(service.base, model, "reset", seed=7, save_repro=saved, **GRANTS)
+    sent = service.seen[-1]
+    again = engine.run(service.base, json.loads(saved.read_text()), "reset", seed=seed, **GRANTS)
+    assert (again["model"], again["fingerprint"], service.seen[-1]) == (name, found["fingerprint"], sent)
+
+
 def test_the_command(service: Any, tmp_path: Path) -> None:
     spec, model, report = (tmp_path / name for name in ("spec", "model", "report"))
     spec.write_text(json.dumps(SPEC), "utf-8-sig")
@@ -255,6 +331,8 @@ def test_the_command(service: Any, tmp_path: Path) -> None:
         f"1 path, {json.loads(report.read_text())['reset_count']} resets, seed 42.\n",
     )
     assert json.loads(report.read_text()) == run(service)
+    service.answers["/items"] = reply(body=b"{}")
+    assert 'Step create: The reply has no JSON value at "/id".\n' in command("--allow-write")[1]
     service.answers["/items"] = hang
     assert command("--allow-write", "--timeout", "50")[0] == 3
     model.write_text('{\n"a": SECRET}')

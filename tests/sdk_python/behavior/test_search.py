@@ -139,6 +139,18 @@ def test_undeclared_writes_go_only_with_their_whole_resource():
     assert find(model, "update").witness == (2, 3, 4, 5)
 
 
+@pytest.mark.parametrize("declared", [{"set": {"name": "a"}}, {"set": {}}])
+def test_a_write_stays_if_nothing_else_explains_what_is_expected(declared):
+    health, create, update, read = spell(["health", "create", "update_a", "read"])
+    read["assert"][0] |= {"op": "ne", "expected": "first"}
+    assert find(written(health, create, update | declared, read), "update").witness == (1, 2, 3)
+
+
+def test_a_write_goes_if_the_preconditions_explain_what_is_expected():
+    model = written(*spell(["create", "update_a", "delete", "read_gone"]))
+    assert find(model, "delete").witness == (0, 2, 3)
+
+
 def test_a_baseline_keeps_the_writes_that_balance():
     steps = spell(["reserve", "baseline", "cancel", "reserve", "hold", "release", "pay", "cancel", "reserve"])
     steps[1].pop("requires")
