@@ -53,6 +53,8 @@ const CALLS = {
   plan: (cave) => cave.plan(),
   compress: (cave) => cave.compress("due"),
   raw: (cave) => cave.raw("/x", {}),
+  expand: (cave) => cave.trace().expand("c-1"),
+  artifact: (cave) => cave.trace().artifacts.get("a-1"),
 };
 
 function nativeValue(cave, { use, value, size }) {
@@ -67,6 +69,12 @@ function ambientWorkflow(_cave, { variable }) {
   } finally {
     delete process.env.CAVE_WORKFLOW;
   }
+}
+
+function ownTransportEchoes(_cave, input) {
+  return CALLS[input.method](
+    anotherClient(async (url, { method }) => Response.json({ method, url, messages: [] })),
+  );
 }
 
 /** The reply is `{}`, padded with spaces to `size` bytes. */
@@ -92,6 +100,52 @@ function ownTransportDeadline(_cave, { method }) {
       new Promise(() => signal.addEventListener("abort", () => resolve(seconds())));
     CALLS[method](anotherClient(silence)).catch(() => {});
   });
+}
+
+function flag() {
+  let set;
+  const isSet = new Promise((resolve) => {
+    set = resolve;
+  });
+  return { set, wait: () => isSet };
+}
+
+function suppressTimeOut(error) {
+  if (!(error instanceof sdk.TimedOutError)) throw error;
+}
+
+/** The transport is ready to send only after the call has timed out. Then the client makes another. */
+async function lateConnection(cave) {
+  const [timedOut, finished] = [flag(), flag()];
+  const slow = anotherClient(async (url, init) => {
+    await timedOut.wait();
+    return fetch(url, init).finally(finished.set);
+  });
+  await slow.raw("/late", {}, { timeoutMs: 50 }).catch(suppressTimeOut);
+  timedOut.set();
+  await finished.wait();
+  return cave.plan();
+}
+
+/** The reply's body starts only after the call has timed out. Is it read to its end? */
+async function lateBody() {
+  const [timedOut, closed] = [flag(), flag()];
+  let ended = false;
+  async function* body() {
+    try {
+      await timedOut.wait();
+      yield* [Buffer.from("{"), Buffer.from("}")];
+      ended = true;
+    } finally {
+      closed.set();
+    }
+  }
+  await anotherClient(async () => ({ status: 200, body: body() }))
+    .plan({ timeoutMs: 20 })
+    .catch(suppressTimeOut);
+  timedOut.set();
+  await closed.wait();
+  return ended;
 }
 
 /** Python interrupts a call with a `BaseException`, where TypeScript has a signal. */
@@ -126,6 +180,17 @@ function otlpManySpans(cave, { spans }) {
   return { pending: exporter.pending, dropped: exporter.dropped };
 }
 
+/** How many whole minutes ago, by the default end time, a span ended that was recorded just now. */
+async function otlpSpanAge() {
+  const exporter = anotherClient(async (_url, { body }) => {
+    const span = JSON.parse(body).resourceSpans[0].scopeSpans[0].spans[0];
+    return Response.json({ end: Number(span.endTimeUnixNano) / 1e9 });
+  }).exporter();
+  exporter.recordSpan("answer");
+  const { end } = await exporter.export();
+  return Math.floor(Math.abs(Date.now() / 1000 - end) / 60);
+}
+
 /** The tool takes 10,000 seconds of virtual time. */
 function eventSlowTool(cave) {
   return cave.trace().tool("wait", () => new Promise((resolve) => setTimeout(resolve, 10_000_000)));
@@ -149,12 +214,16 @@ function errorClasses() {
 export const handlers = {
   native_value: nativeValue,
   ambient_workflow: ambientWorkflow,
+  own_transport_echoes: ownTransportEchoes,
   own_transport_answers: ownTransportAnswers,
   own_transport_fails: ownTransportFails,
   own_transport_deadline: ownTransportDeadline,
+  late_connection: lateConnection,
+  late_body: lateBody,
   interrupted_compress: interruptedCompress,
   assemble_among_many: assembleAmongMany,
   otlp_many_spans: otlpManySpans,
+  otlp_span_age: otlpSpanAge,
   event_slow_tool: eventSlowTool,
   handles_show_the_key: handlesShowTheKey,
   error_classes: errorClasses,

@@ -3,10 +3,13 @@
 native-handlers.mjs has the same ones, in the same order.
 """
 
+import contextlib
+import json
 import math
 import os
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from types import MappingProxyType, SimpleNamespace
 from typing import Any
 
@@ -15,12 +18,12 @@ import httpx
 from gateway_handlers import Client, Input, settle
 
 import cave_sdk
-from cave_sdk import AsyncCave, Cave, CaveError, Slot, StabilityError
+from cave_sdk import AsyncCave, Cave, CaveError, Slot, StabilityError, TimedOutError
 
 KEY = "ck_fake_library_0002"
 
 
-def another_client(like: Client, answer: Callable[[httpx.Request], httpx.Response] | None = None) -> Client:
+def another_client(like: Client, answer: Callable[[httpx.Request], Any] | None = None) -> Client:
     kind = AsyncCave if isinstance(like, AsyncCave) else Cave
     transport = httpx.MockTransport(answer) if answer else None
     return kind(api_key=KEY, base_url="http://cave.example", agent="librarian", transport=transport)
@@ -68,6 +71,8 @@ CALLS: dict[str, Callable[[Client], object]] = {
     "plan": lambda client: client.plan(),
     "compress": lambda client: client.compress("due"),
     "raw": lambda client: client.raw("/x", {}),
+    "expand": lambda client: client.trace().expand("c-1"),
+    "artifact": lambda client: client.trace().artifacts.get("a-1"),
 }
 
 
@@ -82,6 +87,13 @@ def ambient_workflow(client: Client, input: Input) -> object:
         return another_client(client).trace().workflow
     finally:
         del os.environ["CAVE_WORKFLOW"]
+
+
+def own_transport_echoes(client: Client, input: Input) -> object:
+    def answer(request: httpx.Request) -> httpx.Response:
+        return httpx.Response(200, json={"method": request.method, "url": str(request.url), "messages": []})
+
+    return CALLS[input["method"]](another_client(client, answer))
 
 
 def own_transport_answers(client: Client, input: Input) -> object:
@@ -113,6 +125,57 @@ async def own_transport_deadline(client: Client, input: Input) -> object:
 
     await settle(CALLS[input["method"]](another_client(client, answer)))
     return round(seconds[0], -1)
+
+
+async def late_connection(client: Client, _input: Input) -> object:
+    """The transport is ready to send only after the call has timed out. Then the client makes another."""
+    timed_out, finished = threading.Event(), threading.Event()
+
+    def connect_late(request: httpx.Request) -> httpx.Response:
+        timed_out.wait()
+        try:
+            with httpx.HTTPTransport() as transport:
+                return transport.handle_request(request)
+        finally:
+            finished.set()
+
+    async def connect_never(_: httpx.Request) -> None:
+        finished.set()
+        await anyio.sleep_forever()
+
+    slow = another_client(client, connect_never if isinstance(client, AsyncCave) else connect_late)
+    with contextlib.suppress(TimedOutError):
+        await settle(slow.raw("/late", {}, timeout_ms=50))
+    timed_out.set()
+    finished.wait()
+    return await settle(client.plan())
+
+
+async def late_body(client: Client, _input: Input) -> object:
+    """The reply's body starts only after the call has timed out. Is it read to its end?"""
+    timed_out, closed, ended = threading.Event(), threading.Event(), threading.Event()
+
+    class Body(httpx.SyncByteStream, httpx.AsyncByteStream):
+        def __iter__(self) -> Iterator[bytes]:
+            timed_out.wait()
+            yield from (b"{", b"}")
+            ended.set()
+
+        async def __aiter__(self) -> AsyncIterator[bytes]:
+            await anyio.sleep_forever()
+            yield b"{}"
+
+        def close(self) -> None:
+            closed.set()
+
+        async def aclose(self) -> None:
+            closed.set()
+
+    with contextlib.suppress(TimedOutError):
+        await settle(another_client(client, lambda _: httpx.Response(200, stream=Body())).plan(timeout_ms=20))
+    timed_out.set()
+    closed.wait()
+    return ended.is_set()
 
 
 async def interrupted_compress(client: Client, _input: Input) -> object:
@@ -154,6 +217,19 @@ def otlp_many_spans(client: Client, input: Input) -> object:
     return {"pending": exporter.pending, "dropped": exporter.dropped}
 
 
+async def otlp_span_age(client: Client, _input: Input) -> object:
+    """How many whole minutes ago, by the default end time, a span ended that was recorded just now."""
+
+    def answer(request: httpx.Request) -> httpx.Response:
+        span = json.loads(request.content)["resourceSpans"][0]["scopeSpans"][0]["spans"][0]
+        return httpx.Response(200, json={"end": int(span["endTimeUnixNano"]) / 1e9})
+
+    exporter = another_client(client, answer).exporter()
+    exporter.record_span("answer")
+    reply = await settle(exporter.export())
+    return int(abs(time.time() - reply["end"]) / 60)
+
+
 def event_slow_tool(client: Client, _input: Input) -> object:
     """The tool takes 10,000 seconds of virtual time."""
     return client.trace().tool("wait", lambda: time.sleep(10_000))
@@ -178,12 +254,16 @@ def error_classes(_client: Client, _input: Input) -> object:
 handlers: dict[str, Callable[..., object]] = {
     "native_value": native_value,
     "ambient_workflow": ambient_workflow,
+    "own_transport_echoes": own_transport_echoes,
     "own_transport_answers": own_transport_answers,
     "own_transport_fails": own_transport_fails,
     "own_transport_deadline": own_transport_deadline,
+    "late_connection": late_connection,
+    "late_body": late_body,
     "interrupted_compress": interrupted_compress,
     "assemble_among_many": assemble_among_many,
     "otlp_many_spans": otlp_many_spans,
+    "otlp_span_age": otlp_span_age,
     "event_slow_tool": event_slow_tool,
     "handles_show_the_key": handles_show_the_key,
     "error_classes": error_classes,
