@@ -87,7 +87,7 @@ NODE = """
       #id = 1;
       files = Object.freeze({ get: () => ({ id: "r" }), drop() {} });
       cancel() {}
-      static check(job) { return job.#id; }
+      static _check(job) { return job.#id; }
     }
     class Users {
       constructor(client) { this.client = client; }
@@ -106,7 +106,7 @@ NODE = """
       session(use) { return use({ send() {} }); }
       withOptions() { return new Client(); }
       events() { return { async *[Symbol.asyncIterator]() { yield 1; }, abort() {} }; }
-      owns({ job }) { Job.check(job); }
+      owns({ job }) { Job._check(job); }
       plan() {}
       lopsided() {}
       onlyNode() {}
@@ -278,6 +278,73 @@ def test_a_command_runner_takes_part_only_if_it_lists_methods(project):
     assert runs["lists"].report["only_in"] == {"other": ["pong"], "python": [], "node": []}
     assert runs["silent"].code == 2
     assert "the SDK other cannot list its methods" in runs["silent"].err
+
+
+def test_static_methods_are_compared_and_reached_through_the_class(project):
+    project.sdks(
+        python="""
+            class Client:
+                @classmethod
+                def from_env(cls): return cls()
+                @staticmethod
+                def verify(): return True
+            def client(config): return Client()
+            handlers = {"verify": lambda client, input: client.verify()}
+        """,
+        node="""
+            import assert from "node:assert";
+            import { EventEmitter } from "node:events";
+            class Client extends EventEmitter {
+              static #answer = true;
+              static Failure = class extends Error {};
+              static fromEnv() { return new Client(); }
+              static verify() { return this.#answer; }
+              static sign() {}
+            }
+            export const client = () => new Client();
+            export const handlers = {
+              verify(client) {
+                assert(new client.constructor() instanceof client.constructor);
+                return client.constructor.verify();
+              },
+            };
+        """,
+    )
+    project.contract({"name": "verify", "expect": {"result": True}})
+    report = surface(project).report
+    assert (report["only_in"], report["errors"]) == ({"python": [], "node": ["sign"]}, [])
+    assert report["unreached"] == ["from_env", "sign"]
+
+
+def test_a_pydantic_model_with_methods_is_a_handle(project):
+    project.sdks(
+        python="""
+            import pydantic
+            class Job(pydantic.BaseModel):
+                id: str
+                @pydantic.field_validator("id")
+                @classmethod
+                def check_id(cls, id): return id
+                @property
+                def done(self): return False
+                def model_dump(self): return {}
+                def to_dict(self): return {}
+                def cancel(self): return self.id
+                def wait(self): pass
+            class Client:
+                def start(self): return Job(id="j")
+            def client(config): return Client()
+            handlers = {"cancel": lambda client, input: client.start().cancel()}
+        """,
+        node="""
+            export const client = () => ({ start: () => ({ id: "j", cancel: () => "j" }) });
+            export const handlers = { cancel: (client) => client.start().cancel() };
+        """,
+    )
+    project.contract({"name": "cancel", "expect": {"result": "j"}})
+    report = surface(project).report
+    assert (report["only_in"], report["errors"]) == ({"python": ["start.wait"], "node": []}, [])
+    assert report["unreached"] == ["start.wait"]
 
 
 def test_a_web_of_resources_is_listed_in_full(project):

@@ -64,6 +64,17 @@ const isCopy = (one, other) =>
   names(one).length > 0 &&
   names(one).sort().join() === names(other).sort().join();
 
+/**
+ * The static methods of an object's class. Python shows its own on the instance, so these count as well.
+ * @param {any} value
+ */
+export function statics(value) {
+  const kind = typeof value === "object" ? Object.getPrototypeOf(value)?.constructor : undefined;
+  if (typeof kind !== "function" || kind === Object || kind === EventEmitter) return [];
+  const inherited = (/** @type {string} */ name) => kind[name] === Reflect.get(EventEmitter, name);
+  return members(kind).filter(([name, member]) => typeof member === "function" && !inherited(name));
+}
+
 /** An object, and the way to it from the client. */
 export class Place {
   /**
@@ -128,6 +139,8 @@ export function listMethods(root) {
   for (const { place, crossings } of queue) {
     if (queue.length > OBJECTS)
       throw new Failure("limit", `the client has more than the limit of ${OBJECTS} resources`);
+    for (const [name, value] of statics(place.value))
+      if (place.offers(name, value)) methods.push([...place.path, name].join("."));
     for (const [name, value] of members(place.value)) {
       const path = [...place.path, name];
       if (place.offers(name, value)) methods.push(path.join("."));

@@ -1,9 +1,7 @@
 // Stand-ins for a client and its handles, which note each method that is called through them.
 import { types } from "node:util";
-import { isHandle, isPublic, isResource } from "./members.mjs";
+import { isHandle, isPublic, isResource, Place, statics } from "./members.mjs";
 import { isPlain } from "./results.mjs";
-
-/** @typedef {import("./members.mjs").Place} Place */
 
 /** @type {WeakMap<object, any>} */
 const REAL = new WeakMap();
@@ -32,7 +30,7 @@ export function real(value, depth = 8) {
  * @returns {any}
  */
 function standIn(value, traps) {
-  const proxy = new Proxy(typeof value === "function" ? (() => {}).bind(null) : {}, {
+  const proxy = new Proxy(typeof value === "function" ? class {}.bind(null) : {}, {
     has: (_, key) => key in value,
     set: (_, key, item) => Reflect.set(value, key, real(item)),
     deleteProperty: (_, key) => Reflect.deleteProperty(value, key),
@@ -89,6 +87,8 @@ export class Tracker {
    * @param {string | symbol} key
    */
   #member(place, key) {
+    if (key === "constructor" && statics(place.value).length > 0)
+      return this.track(new Place(place.value.constructor, place.path, place));
     if (typeof key !== "string" || !isPublic(place.value, key)) return untracked(place.value, key);
     const value = place.value[key];
     const path = [...place.path, key];
