@@ -14,6 +14,7 @@ from .seeds import Seed
 _HEADER_SAFE = re.compile(r"[!-~]([ -~]*[!-~])?")
 # A small time-out makes a race, and a large count of anything makes a long run.
 _TIME_LIMIT = re.compile(r"(?i)time_?out|deadline")
+_LEFT_OUT = Hazard("null and omitted", "left out", ABSENT, "omission")
 
 
 def argument_changes(seed: Seed) -> Iterator[Change]:
@@ -23,36 +24,52 @@ def argument_changes(seed: Seed) -> Iterator[Change]:
             for hazard in _hazards(seed, place, value, siblings):
                 if not equal(hazard.value, value) or hazard.rule == "raising":
                     yield Change(place, hazard)
-            if can_be_left_out(seed, place):
-                yield Change(place, Hazard("null and omitted", "left out", ABSENT, "omission"))
+            if _can_be_left_out(seed, place):
+                yield Change(place, _LEFT_OUT)
+    if case.input is not None:
+        yield Change(("input",), _LEFT_OUT)
 
 
-def can_be_left_out(seed: Seed, place: Place) -> bool:
+def _can_be_left_out(seed: Seed, place: Place) -> bool:
     if place[0] == "config":
         return len(place) > 2 and isinstance(place[-1], str)  # A case can only add to the shared config.
     is_last = place == ("args", len(seed.case.args) - 1) and seed.case.input is None
     return is_last or isinstance(place[-1], str)
 
 
-def as_null(omission: Change) -> Change:
-    """For an argument that has turned out to be optional."""
-    return Change(omission.place, Hazard("null and omitted", "null", None))
+def for_optional(omission: Change) -> Iterator[Change]:
+    """What is worth trying once every SDK has gone without an argument."""
+    if omission.place != ("input",):
+        yield Change(omission.place, Hazard("null and omitted", "null", None))
+    if omission.cuts_args and (index := int(omission.place[1])):
+        yield Change(("args", index - 1), _LEFT_OUT._replace(label="left out, with those after it"))
 
 
 def suits(seed: Seed, place: Place, old: Any, new: Any) -> bool:
     """Whether every language and HTTP library can carry the new value where the old one goes."""
-    if isinstance(old, str):
-        in_header = _is_header_map(place[:-1]) or (
-            old != "" and any(old in each for each in seed.header_values)
-        )
-        return not (in_header and not _HEADER_SAFE.fullmatch(new)) and not (
-            place[0] == "config" and hazards.is_url(old)
-        )
+    if isinstance(old, str) and isinstance(new, str):
+        if place[0] == "config" and hazards.is_url(old):
+            return False
+        headers = _headers_holding(seed, old)
+        if place[0] != "replies" and _is_header_map(place[:-1]):
+            headers.append(old)
+        # A header may be empty, but may not end in a space, as "Bearer " would.
+        return all(_HEADER_SAFE.fullmatch(new) or (new == "" and each == old) for each in headers)
+    if place[0] == "replies":
+        return True
     if type(new) in (int, float):
         if _TIME_LIMIT.search(str(place[-1])):
             return bool(new < 0 or new >= old)
         return seed.case.service is None or bool(new <= old + 1)
     return True
+
+
+def _headers_holding(seed: Seed, text: str) -> list[str]:
+    """A short text is inside many a header by chance, so it counts only as a word of its own."""
+    if len(text) > 4:
+        return [each for each in seed.header_values if text in each]
+    word = re.compile(rf"(?<![\w.]){re.escape(text)}(?![\w.])")
+    return [each for each in seed.header_values if text and word.search(each)]
 
 
 def _is_header_map(place: Place) -> bool:

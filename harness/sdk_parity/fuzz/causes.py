@@ -10,6 +10,7 @@ from .oracle import Observed, Split
 from .sweep import Trial
 
 _STREAM_FAMILY = re.compile(r"(with CR)|(cut)|(raw U\+)|(no last)")
+_SERVER_ERROR = re.compile(r"(status|HTML) 5\d\d")
 _WHICH_REPLY = re.compile(r"^reply \d+: ")
 
 
@@ -17,6 +18,8 @@ class Hit(NamedTuple):
     trial: Trial
     observed: Observed
     splits: list[Split]
+    late: bool = False
+    """It has sent a request after its end, so each run of it must be waited for."""
 
 
 def evidence(split: Split) -> tuple[str, ...]:
@@ -49,6 +52,10 @@ def _symptom(hit: Hit) -> tuple[Any, ...]:
     return area, tuple(value is ABSENT for value in split.values), outcomes
 
 
+def _after_first_reply(hit: Hit) -> bool:
+    return hit.splits[0].at.startswith(("/wire", "/waits_ms"))
+
+
 def _within_call(hit: Hit) -> tuple[Any, ...]:
     """An argument has one cause for each symptom, whatever its hazard; a reply, whatever its field."""
     causes = []
@@ -58,13 +65,24 @@ def _within_call(hit: Hit) -> tuple[Any, ...]:
         elif hazard.kind == "streams" or hazard.value == 2**53 + 1:
             family = _STREAM_FAMILY.search(hazard.label)
             causes.append(str(family.lastindex) if family else hazard.label)
+        elif place[1:]:
+            causes.append("a field")
         else:
-            causes.append("a field" if place[1:] else hazard.kind)
+            # Whatever the body of a 5xx, what is sent after it is up to the retry policy.
+            retried = (
+                hazard.kind == "odd replies"
+                and _SERVER_ERROR.search(hazard.label)
+                and _after_first_reply(hit)
+            )
+            causes.append("retries" if retried else hazard.kind)
     return hit.trial.seed.case.call, tuple(causes), _symptom(hit)
 
 
 def _across_calls(hit: Hit) -> tuple[Any, ...]:
     """The same hazard with the very same outcome points to shared code."""
+    if len(hit.trial.changes) > 1:
+        # Two combinations are seldom the very same, so their places stand for them.
+        return tuple(change.where for change in hit.trial.changes), evidence(hit.splits[0]), _symptom(hit)
     labels = tuple(
         (place[0] == "replies", _WHICH_REPLY.sub("", hazard.label)) for place, hazard in hit.trial.changes
     )

@@ -27,40 +27,61 @@ class Change(NamedTuple):
 
     @property
     def where(self) -> str:
-        first, *rest = self.place
-        return str(first) + "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in rest)
+        return spelled_place(self.place)
 
     def overlaps(self, other: "Change") -> bool:
-        return all(one == two for one, two in zip(self.place, other.place, strict=False))
+        return all(one == two for one, two in zip(self._reach, other._reach, strict=False))
+
+    @property
+    def cuts_args(self) -> bool:
+        """A positional argument can be left out only with those after it."""
+        return self.place[0] == "args" and len(self.place) == 2 and self.hazard.value is ABSENT
+
+    @property
+    def _reach(self) -> Place:
+        return ("args",) if self.cuts_args else self.place
+
+
+def spelled_place(place: Place) -> str:
+    first, *rest = place
+    return str(first) + "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in rest)
 
 
 def original(case: Case, change: Change) -> Any:
-    """The argument or setting that a change replaces."""
-    value = getattr(case, str(change.place[0]))
-    for key in change.place[1:]:
+    """The argument, setting or reply field that a change replaces."""
+    section, *place = change.place
+    value = getattr(case, str(section))
+    if section == "replies":
+        value, place = json_body(value[place[0]]), place[2:]
+    for key in place:
         value = value[key]
     return value
 
 
-def _put(holder: Any, place: Sequence[str | int], value: Any) -> Any:
+def put(holder: Any, place: Sequence[str | int], value: Any) -> Any:
     if not place:
         return value
     copy = holder.copy()
     if value is ABSENT and len(place) == 1:
         del copy[place[0]]
     else:
-        copy[place[0]] = _put(holder[place[0]], place[1:], value) if place[1:] else value
+        copy[place[0]] = put(holder[place[0]], place[1:], value) if place[1:] else value
     return copy
 
 
 def changed(case: Case, changes: Sequence[Change]) -> Case:
-    for (section, *place), hazard in changes:
+    for change in changes:
+        (section, *place), hazard = change
         if section == "replies" and place:
             reply = case.replies[int(place[0])]
-            body = jsontext.dumps(_put(jsontext.loads(reply.body.decode()), place[2:], hazard.value)).encode()
-            value: Any = tuple(_put(list(case.replies), place[:1], reply._replace(body=body)))
+            body = jsontext.dumps(put(jsontext.loads(reply.body.decode()), place[2:], hazard.value)).encode()
+            value: Any = tuple(put(list(case.replies), place[:1], reply._replace(body=body)))
+        elif change.cuts_args:
+            value = case.args[: int(place[0])]
+        elif not place and hazard.value is ABSENT:
+            value = None
         else:
-            value = _put(getattr(case, str(section)), place, hazard.value)
+            value = put(getattr(case, str(section)), place, hazard.value)
         case = case._replace(**{str(section): value})
     return case
 
@@ -77,16 +98,20 @@ def as_operation(original: dict[str, Any], seed: Case, changes: Sequence[Change]
             operation["config"] = operation.get("config", {}) | {
                 place[0]: written(case.config[str(place[0])])
             }
+        elif section == "input" and case.input is None:
+            del operation["input"]
         elif section != "replies":
             operation[str(section)] = written(getattr(case, str(section)))
         elif place and "response" in operation:
             operation["response"] = _spelled_reply(case.replies[0])["body"]
         else:
-            operation = {
-                key: value for key, value in operation.items() if key not in ("response", "transport")
-            }
-            operation["replies"] = list(map(_spelled_reply, case.replies))
+            operation = with_replies(operation, case.replies)
     return operation
+
+
+def with_replies(operation: dict[str, Any], replies: Sequence[Reply]) -> dict[str, Any]:
+    kept = {key: value for key, value in operation.items() if key not in ("response", "transport")}
+    return kept | {"replies": list(map(_spelled_reply, replies))}
 
 
 def _spelled_reply(reply: Reply) -> dict[str, Any]:

@@ -79,12 +79,12 @@ def _combine(pool: list[Trial], values: dict[type, list[Any]], choose: random.Ra
             change = _revalued(seed, change, "text" if isinstance(value, str) else "numbers", value) or change
         if not any(change.overlaps(other) for other in changes):
             changes.append(change)
-    return Trial(seed, tuple(changes))
+    return Trial(seed, tuple(sorted(changes, key=lambda change: change.where)))
 
 
 def _revalued(seed: Seed, change: Change, kind: str, value: Any) -> Change | None:
     """The change with another value, if its place can take that."""
-    if change.place[0] != "replies" and not suits(seed, change.place, original(seed.case, change), value):
+    if not suits(seed, change.place, original(seed.case, change), value):
         return None
     return Change(change.place, hazards.hazard(kind, value, "dots" if value in (".", "..") else ""))
 

@@ -3,7 +3,8 @@
 import contextlib
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..gate import CLOCK_STEP_MS, Gate
@@ -12,9 +13,11 @@ from ..model.case import Case
 from ..model.errors import SetupError
 from ..model.values import ABSENT
 from . import oracle
-from .arguments import as_null
+from .arguments import for_optional
 from .causes import Hit, evidence, group
 from .changes import as_operation, changed
+from .oracle import Excuses
+from .runs import Runs
 from .seeds import plant
 from .sweep import Trial, fertile, plan_sweep
 from .warnings import plainly_wrong
@@ -26,6 +29,8 @@ _SHRINK_STEPS = 40
 
 class Finding(NamedTuple):
     seed: Case
+    case: Case
+    """The seed with its changes."""
     changes: tuple[tuple[str, str], ...]
     """Each changed place with its new value, in words."""
     kind: str
@@ -71,6 +76,7 @@ def fuzz(gate: Gate, cases: Sequence[Case], *, seed: int = 0, seconds: float = 0
 class _Fuzzer:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
+        self._runs = Runs(gate.pool)
         self._tried = 0
         self._hits: list[Hit] = []
         self._warnings: dict[tuple[Any, ...], Agreed] = {}
@@ -78,14 +84,15 @@ class _Fuzzer:
         self._optional: list[Trial] = []
 
     def run(self, cases: Sequence[Case], seed: int, seconds: float) -> FuzzResult:
-        seeds = list(plant(self._gate, cases))
+        seeds = plant(self._gate, self._runs, cases)
         self._tried = len(seeds)
         for each in seeds:
-            found = oracle.unexcused(each.splits, (), each.known)
+            found = oracle.unexcused(each.splits, Excuses(each.excuses.known))
             self._known |= {(each.case.call, *evidence(split)) for split in each.splits if split not in found}
             if found and not each.accepted:
-                self._hits.append(Hit(Trial(each, ()), each.observed, found))
-            elif not each.splits:
+                late = any(seen.waits_ms is None for seen in each.observed.values())  # See `Runs.in_full`.
+                self._hits.append(Hit(Trial(each, ()), each.observed, found, late))
+            else:
                 self._warn(Trial(each, ()), each.observed)
         sweep, spare = plan_sweep(fertile(seeds))
         if not sweep and not self._hits:
@@ -93,7 +100,11 @@ class _Fuzzer:
                 "no selected case has anything to change, or runs to its end. See `parity check`."
             )
         harmless = self._try(sweep)
-        harmless += self._try([Trial(each.seed, (as_null(each.changes[0]),)) for each in self._optional])
+        while self._optional:
+            optional, self._optional = self._optional, []
+            harmless += self._try(
+                Trial(each.seed, (change,)) for each in optional for change in for_optional(each.changes[0])
+            )
         if seconds:
             spare = self._combine(harmless, spare, seed, seconds)
         findings = [finding for hits in group(self._hits) if (finding := self._finding(hits))]
@@ -120,27 +131,30 @@ class _Fuzzer:
                     break
         return spare
 
-    def _observe(self, trials: Iterable[Trial], turn: int = 0) -> Iterable[Hit]:
-        """Each trial with the splits that count, if any."""
-        running: dict[int, Trial] = {}
+    def _observe(
+        self, trials: Iterable[Trial], turns: Sequence[int] = (0,), late: bool = False
+    ) -> Iterator[Hit]:
+        """Each trial at each turn of the clock, with the splits that count, if any."""
+        running: deque[tuple[Trial, Case]] = deque()
 
         def cases() -> Iterable[Case]:
             for trial in trials:
-                case = changed(trial.seed.case, trial.changes)._replace(clock_ms=turn * CLOCK_STEP_MS)
-                running[id(case)] = trial
-                yield case
+                for turn in turns:
+                    case = changed(trial.seed.case, trial.changes)._replace(clock_ms=turn * CLOCK_STEP_MS)
+                    running.append((trial, case))
+                    yield case
 
-        for case, observed in self._gate.pool.run(cases()):
-            trial = running.pop(id(case))
-            rules = {change.hazard.rule for change in trial.changes}
-            found = oracle.splits(case, self._gate.sdks, observed, rules)
+        for observed in (self._runs.in_full if late else self._runs.at_once)(cases()):
+            trial, case = running.popleft()
+            found = oracle.splits(case, self._gate.sdks, observed, trial.changes)
             if found:
-                found = oracle.unexcused(found, trial.seed.excused if trial.changes else (), trial.seed.known)
+                excuses = trial.seed.excuses
+                found = oracle.unexcused(found, excuses if trial.changes else Excuses(excuses.known))
                 found = [] if found and (case.call, *evidence(found[0])) in self._known else found
-            yield Hit(trial, observed, found)
+            yield Hit(trial, observed, found, late)
 
-    def _confirm(self, hits: list[Hit], turn: int = 1) -> list[Hit]:
-        again = list(self._observe((hit.trial for hit in hits), turn))
+    def _confirm(self, hits: list[Hit]) -> list[Hit]:
+        again = list(self._observe((hit.trial for hit in hits), [1], any(hit.late for hit in hits)))
         pairs = zip(hits, again, strict=True)
         return [
             one._replace(splits=kept)
@@ -150,70 +164,80 @@ class _Fuzzer:
 
     def _try(self, trials: Iterable[Trial]) -> list[Trial]:
         """Keeps the confirmed hits, and gives the trials that every SDK took in its stride."""
-        suspects, harmless = [], []
-        for hit in self._observe(trials):
-            self._tried += 1
-            trial, observed = hit.trial, hit.observed
-            taken = not any(seen.problem or (seen.error and not seen.requests) for seen in observed.values())
-            if (
-                taken
-                and len(trial.changes) == 1
-                and trial.changes[0].hazard.value is ABSENT
-                and trial.changes[0].hazard.rule
-            ):
-                self._optional.append(trial)
-            if hit.splits:
-                suspects.append(hit)
-            elif taken:
-                self._warn(trial, observed)
-                if trial.changes[0].hazard.rule in ("", "omission"):
-                    harmless.append(trial)
-        self._hits += self._confirm(suspects)
+        outcomes = list(map(self._sorted_out, self._observe(trials)))
+        self._tried += len(outcomes)
+        if late := sorted(self._runs.late()):
+            again = self._observe([outcomes[index][0].trial for index in late], late=True)
+            for index, hit in zip(late, again, strict=True):
+                outcomes[index] = self._sorted_out(hit)
+        self._hits += self._confirm([hit for hit, _ in outcomes if hit.splits])
+        harmless = []
+        for hit, taken in outcomes:
+            hazard = hit.trial.changes[0].hazard
+            if taken and len(hit.trial.changes) == 1 and hazard.value is ABSENT and hazard.rule:
+                self._optional.append(hit.trial)
+            if taken and not hit.splits and hazard.rule in ("", "omission"):
+                harmless.append(hit.trial)
         return harmless
+
+    def _sorted_out(self, hit: Hit) -> tuple[Hit, bool]:
+        """What is worth keeping of a run, and whether every SDK took its arguments."""
+        before, omits = hit.trial.seed.observed, any(c.hazard.rule == "omission" for c in hit.trial.changes)
+        # A handler may miss an argument only after its first request.
+        taken = not any(
+            seen.problem or (seen.error and (not seen.requests or (omits and not before[name].error)))
+            for name, seen in hit.observed.items()
+        )
+        if taken and not hit.splits:
+            self._warn(hit.trial, hit.observed)
+        return hit if hit.splits else hit._replace(observed={}), taken
 
     def _shrunk(self, hit: Hit) -> Hit:
         from .combining import simpler
 
         for _ in range(_SHRINK_STEPS):
-            smaller = self._confirm([each for each in self._observe(simpler(hit.trial)) if each.splits])
+            tried = self._observe(simpler(hit.trial), late=hit.late)
+            smaller = self._confirm([each for each in tried if each.splits])
             if not smaller:
                 break
             hit = smaller[0]
         return hit
 
     def _warn(self, trial: Trial, observed: oracle.Observed) -> None:
-        if len(trial.changes) < 2 and (message := plainly_wrong(trial, observed)):
-            case, request = trial.seed.case, next(iter(observed.values())).requests[0]
+        if len(trial.changes) < 2 and (fault := plainly_wrong(trial, observed)):
+            case, (message, request) = trial.seed.case, fault
             key = (case.call, message, *(change.place for change in trial.changes if "escapes" in message))
             shown = self._gate.masker(case, observed).text(f"{request.method} {request.target}")
             self._warnings.setdefault(key, Agreed(case, _in_words(trial), message, shown))
 
     def _finding(self, hits: list[Hit]) -> Finding | None:
         for hit in sorted(hits, key=lambda hit: len(hit.trial.changes))[:3]:
-            reruns = [
-                again for turn in range(_CONFIRMATIONS) for again in self._observe([hit.trial], turn + 2)
-            ]
+            reruns = list(self._observe([hit.trial], range(2, 2 + _CONFIRMATIONS), hit.late))
             for again in reruns:
                 hit = hit._replace(splits=oracle.confirmed(hit.splits, again.splits))
             if hit.splits:
-                return self._describe(hit, reruns[0].observed, hits)
+                return self._describe(hit, reruns[0], hits)
         return None
 
-    def _describe(self, hit: Hit, rerun: oracle.Observed, hits: list[Hit]) -> Finding:
+    def _describe(self, hit: Hit, rerun: Hit, hits: list[Hit]) -> Finding:
         gate, (seed, changes), split = self._gate, hit.trial, hit.splits[0]
         case = changed(seed.case, changes)
         operation = as_operation(gate.contract.operation(case), seed.case, changes)
         masker = gate.masker(case, hit.observed, fakes=operation)
         observed = oracle.steady(
-            *(oracle.behaviours(case, gate.sdks, each) for each in (hit.observed, rerun))
+            *(oracle.behaviours(case, gate.sdks, each) for each in (hit.observed, rerun.observed))
         )
         values = list(split.values)
         if re.fullmatch(r"/error|/wire/\d+", split.at):
             values = [oracle.value_at(each, split.at) for each in observed.values()]
+        elif not split.at.startswith("/waits_ms") and not split.is_about_renewal:
+            again = next(each for each in rerun.splits if each.at == split.at and not each.is_about_renewal)
+            values = oracle.steady(values, list(again.values))
         secret = at_credential(split.at) and not split.is_about_renewal
         kinds = dict.fromkeys(change.hazard.kind for change in changes)
         return Finding(
             seed=seed.case,
+            case=case,
             changes=_in_words(hit.trial),
             kind=" and ".join(kinds) or "drift in the case as it stands",
             at=masker.text(split.at),

@@ -12,6 +12,7 @@ from .changes import Hazard, Rule
 
 PATH_BREAKER = "a/b?c#d"
 QUERY_BREAKER = "a+b&c=%"
+SECOND_ORIGIN = "second-origin.test"
 
 _ENCODING = ("a b", PATH_BREAKER, "a!'()*", QUERY_BREAKER, "a~,;:@")
 _TEXT = ("é", "😀", "\u0085", "\ufeff", "\u2028", "\u00a0", " ", "٣", "ßİ")

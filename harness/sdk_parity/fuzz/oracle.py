@@ -8,15 +8,19 @@ from ..judge.agreement import describe_exchanges
 from ..judge.compare import Comparison, equal, is_number
 from ..judge.secrets import is_credential
 from ..model.case import Case
+from ..model.names import fold
 from ..model.observation import Observation
 from ..model.pointer import child, covers, split
 from ..model.sdk import Sdk
 from ..model.values import ABSENT, Matcher
-from .replies import SECOND_ORIGIN
+from .changes import Change
+from .hazards import SECOND_ORIGIN
 
 Observed = Mapping[str, Observation]
 
-_ELAPSED = re.compile(r"(?i)/[^/]*(duration|elapsed|latency)[^/]*$")
+_ELAPSED = re.compile(r"(?i)duration|elapsed|latency")
+_CLOCK_READING = 10**6
+"""No time that a case takes is this large, and no date this small."""
 _REQUEST = re.compile(r"^/wire/\d+/")
 KEPT, RENEWED = "(the same as in request 1)", "(not the same as in request 1)"
 
@@ -32,6 +36,20 @@ class Split(NamedTuple):
         return self.values[0] in (KEPT, RENEWED)
 
 
+class Excuses(NamedTuple):
+    """The places that an unchanged case takes out of the comparison."""
+
+    known: tuple[str, ...]
+    differing: frozenset[str] = frozenset()
+    """Where the SDKs part already, in any request."""
+    varying: frozenset[str] = frozenset()
+    """Where each SDK has a value, but another on each run, in any request."""
+
+
+def is_blank(value: Any) -> bool:
+    return value is ABSENT or value in (None, "", 0)
+
+
 def in_any_request(at: str) -> str:
     return _REQUEST.sub("/wire/*/", at)
 
@@ -44,7 +62,7 @@ def behaviours(case: Case, sdks: Sequence[Sdk], observed: Observed) -> dict[str,
     return exchanges
 
 
-def _comparable(exchange: dict[str, Any], seen: Observation) -> dict[str, Any]:
+def _comparable(exchange: dict[str, Any], seen: Observation, codes: Collection[Any]) -> dict[str, Any]:
     """Without what two languages may word differently."""
     wire = []
     for described, request in zip(exchange["wire"], seen.requests, strict=True):
@@ -53,8 +71,7 @@ def _comparable(exchange: dict[str, Any], seen: Observation) -> dict[str, Any]:
     value: dict[str, Any] = {"wire": wire}
     if seen.error is None:
         return value | {"result": exchange.get("result"), "waits_ms": seen.waits_ms}
-    # A library's own code, such as ECONNRESET, is not the SDK's choice.
-    kept = ("status", "code") if seen.error.own else ("status",)
+    kept = ("status", "code") if exchange["error"].get("code") in codes else ("status",)
     value["error"] = {name: exchange["error"][name] for name in kept if name in exchange["error"]}
     return value | {"result": exchange.get("result", []), "waits_ms": seen.waits_ms}
 
@@ -88,12 +105,21 @@ def places_apart(values: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def comparables(case: Case, sdks: Sequence[Sdk], observed: Observed) -> list[dict[str, Any]]:
-    return [
-        _comparable(each, observed[name]) for name, each in describe_exchanges(case, sdks, observed).items()
+    exchanges = describe_exchanges(case, sdks, observed)
+    # A library's own code, such as ECONNRESET, is not the SDK's choice. One that a reply gave is.
+    codes = [
+        code
+        for name, seen in observed.items()
+        if seen.error and (code := exchanges[name]["error"].get("code")) is not None
+        if seen.error.own or any(f'"{code}"'.encode() in reply.content for reply in case.replies)
     ]
+    return [_comparable(each, observed[name], codes) for name, each in exchanges.items()]
 
 
-def splits(case: Case, sdks: Sequence[Sdk], observed: Observed, rules: Collection[str]) -> list[Split]:
+def splits(
+    case: Case, sdks: Sequence[Sdk], observed: Observed, changes: Sequence[Change] = ()
+) -> list[Split]:
+    rules = {change.hazard.rule for change in changes}
     seen = list(observed.values())
     troubles = tuple(each.problem.kind if each.problem else ABSENT for each in seen)
     if any(each.problem for each in seen):
@@ -102,6 +128,11 @@ def splits(case: Case, sdks: Sequence[Sdk], observed: Observed, rules: Collectio
         # A service can be asked for more work than fits in the time, and one language is the slower.
         return [Split("/error", troubles)] if len(set(troubles)) > 1 and case.service is None else []
     if any(each.error and not each.requests and ("omission" in rules or _is_refusal(each)) for each in seen):
+        return []
+    # A handler may have sent requests before it comes to the method that refuses.
+    if any(each.error and each.error.refused for each in seen) and any(
+        change.place[0] != "replies" for change in changes
+    ):
         return []
     if "omission" in rules and any(each.error and not each.error.own for each in seen):
         return []
@@ -119,9 +150,20 @@ def splits(case: Case, sdks: Sequence[Sdk], observed: Observed, rules: Collectio
             here = tuple(each.error.types[0] if each.error else ABSENT for each in seen)
         # Libraries resolve a last `..` with or without a slash.
         dots = "dots" in rules and at.endswith("/path") and len({str(path).rstrip("/") for path in here}) == 1
-        if not dots and not (_ELAPSED.search(at) and all(map(is_number, here))):
+        if not dots and not _is_elapsed_time(case, Split(at, here)):
             found.append(Split(at, here))
     return found
+
+
+def _is_elapsed_time(case: Case, found: Split) -> bool:
+    """Whether it is named like a measured time, and is not one that the case gave by name or by value."""
+    name = split(found.at)[-1]
+    if not _ELAPSED.search(name) or not all(map(is_number, found.values)):
+        return False
+    given = [*case.args, *(case.input or {}).values()]
+    words = repr([case.args, case.input, case.config, [reply.content for reply in case.replies]])
+    far_apart = max(found.values) - min(found.values) > 1
+    return fold(name) not in fold(words) and not (far_apart and any(each in given for each in found.values))
 
 
 def _fails_on_reply(seen: Observation) -> bool:
@@ -174,14 +216,25 @@ def _renewals(values: list[dict[str, Any]]) -> list[Split]:
     return found
 
 
-def unexcused(found: list[Split], excused: Collection[str], known: Collection[str]) -> list[Split]:
-    """`excused` are the places where the unchanged case already differs or varies, in any request."""
-    return [
-        each
-        for each in found
-        if not any(covers(place, each.at) for place in known)
-        and (each.is_about_renewal or not any(covers(place, in_any_request(each.at)) for place in excused))
-    ]
+def unexcused(found: list[Split], excuses: Excuses) -> list[Split]:
+    return [each for each in found if not _is_excused(each, excuses)]
+
+
+def _is_excused(found: Split, excuses: Excuses) -> bool:
+    if any(covers(place, found.at) for place in excuses.known):
+        return True
+    at = in_any_request(found.at)
+    if found.is_about_renewal:
+        return False
+    if any(covers(place, at) for place in excuses.differing):
+        return True
+    return any(covers(place, at) for place in excuses.varying) and not any(_blanks(found.values))
+
+
+def _blanks(values: tuple[Any, ...]) -> list[bool]:
+    """Which SDKs have nothing. Beside a small number, 0 is only another number."""
+    small = any(is_number(value) and 0 < abs(value) < _CLOCK_READING for value in values)
+    return [is_blank(value) and not (small and is_number(value)) for value in values]
 
 
 def confirmed(first: list[Split], second: list[Split]) -> list[Split]:
@@ -197,8 +250,7 @@ def _holds(first: Split, values: tuple[Any, ...] | None) -> bool:
         return True
     if first.at.startswith("/waits_ms/"):  # Jitter moves a wait, but not this far.
         return all(max(waits) > 3 * min(waits) + 1500 for waits in (first.values, values))
-    absent = [value is ABSENT for value in values]
-    return any(absent) and absent == [value is ABSENT for value in first.values]
+    return any(_blanks(values)) and _blanks(values) == _blanks(first.values)
 
 
 def steady(first: Any, second: Any) -> Any:

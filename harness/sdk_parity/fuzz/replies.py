@@ -2,33 +2,40 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from ..judge.compare import equal
-from ..model.case import Case, DateIn, Reply
+from ..model import jsontext
+from ..model.case import DateIn, Reply
 from ..model.values import ABSENT
 from . import hazards
-from .changes import Change, Hazard, content_type, json_body
-
-SECOND_ORIGIN = "second-origin.test"
+from .arguments import suits
+from .changes import Change, Hazard, Place, content_type, json_body, put, spelled_place
+from .seeds import Seed
 
 _JSON = (("content-type", "application/json"),)
 _ERROR = b'{"error":{"message":"x"}}'
+_CODED_ERROR = b'{"error":{"message":"x","code":"inner_code"},"code":"outer_code"}'
 _LONGEST_CUT = 300
+_EVENT = re.compile(rb"(?m)^(?:data: ?)?(\{.*\})\r?$")
+_EVENT_SHAPES = 3
+_CURSOR = re.compile(r"(?i)cursor|page_?token|next_?token|^next$")
 _STRING_VALUE = re.compile(rb'(:\s*")((?:[^"\\]|\\.)*")')
 _FIELD_TEXT = ("", "é", "😀", " ", "\u0085", "a b", hazards.PATH_BREAKER, hazards.QUERY_BREAKER)
 
 
-def reply_changes(case: Case, origin: str) -> Iterator[Change]:
+def reply_changes(seed: Seed, origin: str) -> Iterator[Change]:
+    case = seed.case
     for index, reply in enumerate(case.replies):
         if index > 2 and index < len(case.replies) - 1:
             continue
         before, after = case.replies[:index], case.replies[index + 1 :]
-        yield from _fields(reply, index)
+        yield from _fields(seed, reply, index)
         scripts = [(each, (*before, each.value, *after)) for each in _bodies(reply)]
         if index in (0, len(case.replies) - 1):
             scripts += [(each, (*before, each.value._replace(repeat=None))) for each in _failures()]
         if index == 0:
-            location = f"{origin.partition(':')[0]}://{SECOND_ORIGIN}/moved"
+            location = f"{origin.partition(':')[0]}://{hazards.SECOND_ORIGIN}/moved"
             for status in (302, 307):
                 moved = Reply(status, (("location", location),))
                 hazard = Hazard("redirects", f"{status} to a second origin", None, "redirect")
@@ -42,7 +49,7 @@ def reply_changes(case: Case, origin: str) -> Iterator[Change]:
             yield Change(("replies",), hazard._replace(label=label, value=script))
 
 
-def _fields(reply: Reply, index: int) -> Iterator[Change]:
+def _fields(seed: Seed, reply: Reply, index: int) -> Iterator[Change]:
     body, root = json_body(reply), ("replies", index, "body")
     for place, value, siblings in [(root, body, []), *hazards.walk(body, root)]:
         found = [
@@ -56,6 +63,8 @@ def _fields(reply: Reply, index: int) -> Iterator[Change]:
             found += [hazards.hazard("numbers", 2**53 + 1)] + [hazards.hazard("numbers", float(value))] * (
                 abs(value) < 2**53
             )
+        elif value is None and _CURSOR.search(str(place[-1])):
+            found.append(hazards.hazard("pages", "cursor_2"))
         elif isinstance(value, dict):
             found.append(Hazard("odd replies", "with an extra field", value | {"extra_field": "x"}))
             found += [Hazard("falsy values", "{}", {}), next(hazards.user_keys(value))]
@@ -67,6 +76,7 @@ def _fields(reply: Reply, index: int) -> Iterator[Change]:
             Change(place, each)
             for each in found
             if type(each.value) is not type(value) or not equal(each.value, value)
+            if suits(seed, place, value, each.value)
         )
 
 
@@ -76,6 +86,7 @@ def _failures() -> Iterator[Hazard]:
         yield Hazard("odd replies", f"status {status}", Reply(status, _JSON, _ERROR))
     for status in (408, 429, 500, 503):
         yield Hazard("retries", f"status {status}", Reply(status, _JSON, _ERROR))
+    yield Hazard("odd replies", "status 400 with an error code", Reply(400, _JSON, _CODED_ERROR))
     for status in (400, 500):
         for body in (b'{"message":"x"}', b""):
             yield Hazard(
@@ -113,6 +124,41 @@ def _bodies(reply: Reply) -> Iterator[Hazard]:
             yield Hazard("odd replies", label, reply._replace(body=body))
     elif content and (reply.chunks is not None or re.search("event-stream|ndjson|jsonl", media)):
         yield from _streams(reply, content)
+        yield from _events(reply, content)
+
+
+def _events(reply: Reply, content: bytes) -> Iterator[Hazard]:
+    """Changes each field of a stream's JSON events once. A stream is slow to serve, so these are few."""
+    done: set[Place] = set()
+    shapes = 0
+    for number, match in enumerate(_EVENT.finditer(content), 1):
+        try:
+            event = jsontext.loads(match[1].decode())
+        except ValueError:
+            continue
+        fields = [(place, value) for place, value, _ in hazards.walk(event, ("",)) if place not in done]
+        done.update(place for place, _ in fields)
+        for place, value in fields:
+            where = spelled_place(place).removeprefix(".")
+            for each in _for_event_field(place, value):
+                text = jsontext.dumps(put(event, place[1:], each.value)).encode()
+                chunk = content[: match.start(1)] + text + content[match.end(1) :]
+                label = f"event {number}, {where}: {each.label}"
+                yield Hazard("events", label, reply._replace(body=b"", chunks=(chunk,)))
+        shapes += bool(fields)
+        if shapes == _EVENT_SHAPES:
+            return
+
+
+def _for_event_field(place: Place, value: Any) -> Iterator[Hazard]:
+    if value:
+        yield hazards.hazard("events", type(value)())
+    if isinstance(value, str):
+        yield hazards.hazard("events", "unknown_value")
+    if value is not None:
+        yield hazards.hazard("events", None)
+    if isinstance(place[-1], str):
+        yield Hazard("events", "left out", ABSENT)
 
 
 def _streams(reply: Reply, content: bytes) -> Iterator[Hazard]:

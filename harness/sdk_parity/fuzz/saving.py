@@ -6,17 +6,19 @@ from typing import Any
 
 from ..contract.document import Document
 from ..contract.editor import Editor, replace_file
+from ..driver.replies import NO_REPLY_LEFT
 from ..gate import Gate
 from ..model import jsontext
 from ..model.errors import SetupError
 from ..model.values import written
+from .changes import with_replies
 from .fuzzer import Finding
 
 
 def named_operations(findings: list[Finding], taken: set[str]) -> list[dict[str, Any]]:
     operations = []
     for finding in findings:
-        stem = f"{finding.seed.name}_fuzz"
+        stem = f"{finding.seed.name}_fuzz"  # `record` knows a saved finding by this.
         name = next(name for number in range(1, len(taken) + 2) if (name := f"{stem}_{number}") not in taken)
         taken.add(name)
         words = "; ".join(f"{where}: {label}" for where, label in finding.changes) or "unchanged"
@@ -36,7 +38,9 @@ def save_findings(gate: Gate, findings: list[Finding], path: Path) -> int:
     seen = set(map(_essence, present))
     added = []
     for finding, operation in zip(findings, named_operations(findings, taken), strict=True):
-        operation = _standing_alone(operation, finding, old.get("config", {}), path)
+        operation = _standing_alone(
+            _with_enough_replies(operation, finding), finding, old.get("config", {}), path
+        )
         if _essence(operation) not in seen:
             added.append(operation)
     new = old | {"operations": [*old["operations"], *added]}
@@ -47,6 +51,18 @@ def save_findings(gate: Gate, findings: list[Finding], path: Path) -> int:
     elif added:
         replace_file(path, (jsontext.pretty(new) + "\n").encode())
     return len(added)
+
+
+def _with_enough_replies(operation: dict[str, Any], finding: Finding) -> dict[str, Any]:
+    """Whichever SDK the others are made to follow, it has its replies. `record` drops those left over."""
+    case = finding.case
+    requests = max(len(each["wire"]) for each in finding.observed.values())
+    if case.service or not requests or case.reply_at(requests - 1):
+        return operation
+    # A difference in what is made of a reply needs the very reply that the SDKs got.
+    ordinary = finding.at.startswith("/wire") and finding.seed.replies
+    reply = finding.seed.replies[-1] if ordinary else NO_REPLY_LEFT
+    return with_replies(operation, [*case.replies, reply._replace(repeat=requests - case.scripted)])
 
 
 def _essence(operation: dict[str, Any]) -> str:
@@ -78,7 +94,12 @@ def _standing_alone(operation: dict[str, Any], finding: Finding, shared: Any, pa
         {"config": own} if own else {}
     )
     if service := finding.seed.service:
-        operation["service"] = (
-            f"{Path(os.path.relpath(service.path, path.absolute().parent)).as_posix()}:{service.factory}"
-        )
+        operation["service"] = f"{_seen_from(path.absolute().parent, service.path)}:{service.factory}"
     return operation
+
+
+def _seen_from(folder: Path, file: Path) -> str:
+    try:
+        return Path(os.path.relpath(file, folder)).as_posix()
+    except ValueError:  # No relative path leads to another Windows drive.
+        return file.absolute().as_posix()

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import unquote_plus
 
-from ..model import jsontext, urls
-from ..model.observation import Observation
+from ..model import jsontext
+from ..model.observation import Observation, Request
 from ..model.values import written
 from .changes import changed, original
 from .hazards import PATH_BREAKER, QUERY_BREAKER
@@ -12,47 +12,54 @@ from .oracle import Observed
 from .sweep import Trial
 
 _STRINGIFIED = re.compile(r"(?<![\w-])(?:None|undefined)(?![\w-])|\[object Object\]")
+_REQUESTS = 3
 
 
-def _wire_text(seen: Observation) -> str:
-    return "\n".join(
-        unquote_plus(request.target + "\n" + request.body[:65536].decode(errors="replace"))
-        + "".join(f"\n{value}" for _, value in request.headers)
-        for request in seen.requests[:3]
-    )
+def _wire_text(request: Request) -> str:
+    text = unquote_plus(request.target + "\n" + request.body[:65536].decode(errors="replace"))
+    return text + "".join(f"\n{value}" for _, value in request.headers)
 
 
-def plainly_wrong(trial: Trial, observed: Observed) -> str | None:
-    """For a trial on which the SDKs agree."""
-    seen, before = next(iter(observed.values())), next(iter(trial.seed.observed.values()))
-    if not seen.requests:
+def plainly_wrong(trial: Trial, observed: Observed) -> tuple[str, Request] | None:
+    """The fault that every SDK shows, and the first SDK's request with it."""
+    found = []
+    for name, seen in observed.items():
+        before = trial.seed.observed[name]
+        fault = _stringified(trial, seen, before) or _escaped(trial, seen, before)
+        if fault is None:
+            return None
+        found.append(fault)
+    return found[0]
+
+
+def _stringified(trial: Trial, seen: Observation, before: Observation) -> tuple[str, Request] | None:
+    for request in seen.requests[:_REQUESTS]:
+        for word in _STRINGIFIED.findall(_wire_text(request)):
+            case = changed(trial.seed.case, trial.changes)
+            given = jsontext.dumps(written([case.args, case.input, case.config]))
+            given += repr([reply.content for reply in case.replies])
+            if trial.changes:  # The unchanged case has a warning of its own.
+                given += "".join(map(_wire_text, before.requests[:_REQUESTS]))
+            if word not in given:
+                return f"{word} is on the wire", request
+    return None
+
+
+def _escaped(trial: Trial, seen: Observation, before: Observation) -> tuple[str, Request] | None:
+    if len(trial.changes) != 1 or trial.changes[0].place[0] == "replies":
         return None
-    if found := _STRINGIFIED.findall(_wire_text(seen)):
-        case = changed(trial.seed.case, trial.changes)
-        given = jsontext.dumps(written([case.args, case.input, case.config])) + repr(
-            [r.content for r in case.replies]
-        )
-        if found[0] not in given and (found[0] not in _wire_text(before) or not trial.changes):
-            return f"{found[0]} is on the wire"
-    if len(trial.changes) != 1 or not before.requests or trial.changes[0].place[0] == "replies":
+    new = trial.changes[0].hazard.value
+    if new not in (PATH_BREAKER, QUERY_BREAKER, ".."):
         return None
-    old, new = original(trial.seed.case, trial.changes[0]), trial.changes[0].hazard.value
-    (old_path, _, old_query), (path, _, query) = (
-        each.requests[0].target.partition("?") for each in (before, seen)
-    )
-    if not isinstance(old, str) or not old:
-        return None
-    is_segment = old in map(unquote_plus, old_path.split("/")) and path != old_path
-    if (
-        is_segment
-        and new in (PATH_BREAKER, "..")
-        and (path.rstrip("/").count("/") != old_path.rstrip("/").count("/"))
-    ):
-        return "the argument escapes its path segment"
-    if new == QUERY_BREAKER and old in urls.parse_query(old_query).values() and query != old_query:
-        return (
-            None
-            if urls.parse_query(query).keys() == urls.parse_query(old_query).keys()
-            else "the argument escapes its query value"
-        )
+    old = original(trial.seed.case, trial.changes[0])
+    for was, request in zip(before.requests, seen.requests, strict=False):
+        old_path, (path, _, query) = was.target.partition("?")[0], request.target.partition("?")
+        if new == QUERY_BREAKER:
+            if "b&c=" in query and "b&c=" not in was.target:
+                return "the argument escapes its query value", request
+        elif old and any(old in unquote_plus(segment) for segment in old_path.split("/")):
+            climbs = ".." in path.split("/") or path.rstrip("/").count("/") < old_path.rstrip("/").count("/")
+            splits = any(raw in request.target and raw not in was.target for raw in ("b?c", "a/b%3F"))
+            if climbs if new == ".." else splits:
+                return "the argument escapes its path segment", request
     return None

@@ -1,5 +1,6 @@
 """Runs cases until it knows what varies, drafts their expectations, and writes those that hold."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -23,13 +24,15 @@ from .update import changes, patched
 _MORE_RUNS = 18
 """For a case that varies: two runs say that it does, but not how widely."""
 _BATCH = 500
+_FINDING = re.compile(r".*_fuzz_\d+", re.DOTALL)
+"""`parity fuzz --save` names an operation so. It cannot know how the SDKs will be fixed."""
 
 
 class Recording(NamedTuple):
     case: Case
     status: Literal["recorded", "updated", "unchanged", "refused"]
     changes: tuple[Difference, ...] = ()
-    """For an update: `expected` is the old value, and `actual` the new."""
+    """For an update, or a count of replies: `expected` is the old value, and `actual` the new."""
     reason: str = ""
     judged: CaseResult | None = None
     """For a refusal: how the SDKs fare against the draft."""
@@ -110,14 +113,22 @@ class _Recorder:
         if case.expect is not None and self._failure(case, runs) is None:
             return Recording(case, "unchanged")
         masker = gate.masker(case, *runs)
+        is_finding = case.expect is None and _FINDING.fullmatch(case.name) is not None
         for name, seen in runs[0].items():
-            if seen.error and not seen.error.own and not seen.requests and name not in case.known:
+            # A finding comes from a call that works, so only a signature can say that it is wrong.
+            suspect = seen.error and (seen.error.refused if is_finding else not seen.error.own)
+            if seen.error and suspect and not seen.requests and name not in case.known:
                 error = masker.text(f"{seen.error.types[0]}: {seen.error.message}")
                 reason = f"{name} raised a foreign error before any request. Is the call right?\n{error}"
                 return Recording(case, "refused", reason=reason)
         operation = gate.contract.operation(case)
+        used = max(len(seen.requests) for observed in runs for seen in observed.values())
+        dropped = is_finding and used < case.scripted
+        fitted = _with_first_replies(operation, used) if dropped else operation
         trusted = [sdk for sdk in gate.sdks if sdk.name not in case.known] or gate.sdks
         expect = draft_expect(case, trusted, runs, masker)
+        if is_finding and used > 1 and all(seen.waits_ms is not None for seen in runs[0].values()):
+            expect.setdefault("waits_ms", [0] * (used - 1))  # Not to wait may be the very fix.
         if case.expect is not None:
             failing = [
                 d.at
@@ -127,7 +138,7 @@ class _Recorder:
             ]
             expect = patched(operation["expect"], expect, failing)
         try:
-            drafted = self._reread(case, operation | {"expect": expect})
+            drafted = self._reread(case, fitted | {"expect": expect})
         except Invalid as invalid:
             return Recording(
                 case, "refused", reason=masker.text(f"what it did cannot be written down: {invalid.cause}")
@@ -138,9 +149,11 @@ class _Recorder:
             return Recording(
                 case, "refused", reason="its expectation would hold a credential that is not in the contract"
             )
-        self._write(case, operation, operation | {"expect": expect})
+        self._write(case, operation, fitted | {"expect": expect})
         if case.expect is None:
-            return Recording(case, "recorded")
+            return Recording(
+                case, "recorded", (Difference("/replies", case.scripted, used),) if dropped else ()
+            )
         return Recording(case, "updated", tuple(map(masker.difference, changes(case, drafted))))
 
     def _reread(self, case: Case, operation: dict[str, Any]) -> Case:
@@ -148,9 +161,8 @@ class _Recorder:
         operation = jsontext.loads(jsontext.dumps(operation))
         validate(operation, "contract", "operation")
         names = [sdk.name for sdk in self._gate.config.sdks]
-        return case._replace(
-            expect=read_case(operation, case.scope, case.position, case.config, names).expect
-        )
+        reread = read_case(operation, case.scope, case.position, case.config, names)
+        return case._replace(expect=reread.expect, replies=reread.replies)
 
     def _write(self, case: Case, old: dict[str, Any], new: dict[str, Any]) -> None:
         document = self._documents[case.scope.file]
@@ -177,6 +189,19 @@ class _Recorder:
     def save(self) -> None:
         for editor in self._editors.values():
             editor.save()
+
+
+def _with_first_replies(operation: dict[str, Any], count: int) -> dict[str, Any]:
+    """The operation with the replies to that many requests, which are fewer than it has."""
+    replies = []
+    for reply in operation.get("replies", ()):
+        if count > 0:
+            repeat = reply.get("repeat", 1)
+            replies.append(reply if repeat <= count else reply | {"repeat": count})
+            count -= repeat
+    if replies:
+        return operation | {"replies": replies}
+    return {key: value for key, value in operation.items() if key not in ("replies", "response", "transport")}
 
 
 def _decoded(expect: Any) -> Any:

@@ -1,6 +1,11 @@
 """What `parity fuzz` saves, warns of, combines and leaves alone."""
 
 import json
+import os
+
+import pytest
+
+from sdk_parity import api
 
 PYTHON = """
 import uuid
@@ -11,6 +16,7 @@ class Sdk:
     def raw(self, id): return httpx.get(f"{self.url}/a/{id}").status_code > 0
     def limit(self, limit): return {"limit": limit, "id": uuid.uuid4().hex}
     def both(self, a, b): return a < 0 and b < 0
+    def also(self, a, b): return self.both(a, b)
     def refuse(self, n):
         if n < 0: raise ValueError("must not be negative")
 
@@ -21,6 +27,7 @@ export const client = ({ base_url }) => ({
   raw: async (id) => (await fetch(`${base_url.replace(/\\/+$/, "")}/a/${id}`)).status > 0,
   limit: (limit) => ({ limit: limit || 10, id: crypto.randomUUID() }),
   both: () => false,
+  also: () => false,
   refuse(n) { if (n < 0) throw new RangeError("too low"); },
 });
 """
@@ -54,6 +61,85 @@ def test_a_finding_shows_its_change_and_is_saved_ready_to_record(project):
     assert project.check("--fixtures", "found.json").code == 0
 
 
+PAGER = """
+import time
+import httpx
+
+class Sdk:
+    def __init__(self, config): self.url = config["base_url"].rstrip("/") + "/a"
+    def more(self):
+        try: return httpx.get(self.url, follow_redirects=True).json()["more"]
+        except Exception: return False
+    def get(self, n):
+        if n < 0: raise ValueError("too low")
+        self.more()
+    def twice(self):
+        if self.more() is True: time.sleep(FIX)
+        self.more()
+    def pages(self):
+        for _ in range(FIX):
+            if self.more() is not True: break
+
+client = Sdk
+"""
+NODE_PAGER = """
+export function client({ base_url }) {
+  const more = () => fetch(`${base_url.replace(/\\/+$/, "")}/a`).then((r) => r.json()).then((r) => r.more).catch(() => false);
+  return {
+    async get(n) { if (n < 0 && FIX) throw new Error("Too low."); await more(); },
+    async twice() { await more(); await more(); },
+    async pages() { for (let n = 0; n < FIX && (await more()) === true; n++); },
+  };
+}
+"""
+LAST, MORE = {"body": {"more": False}}, {"body": {"more": True}}
+
+
+@pytest.mark.parametrize(
+    ("case", "before", "after", "replies"),
+    [
+        ({"name": "get", "args": [1], "response": {}}, (0, 0), 1, None),
+        ({"name": "pages", "replies": [MORE, LAST]}, (2, 9), 2, [MORE | {"repeat": 2}]),
+        ({"name": "pages", "replies": [LAST]}, (1, 9), 1, [MORE]),
+        ({"name": "pages", "replies": [LAST]}, (1, 9), 9, [MORE, LAST]),
+        ({"name": "twice", "replies": [LAST, LAST]}, (1, 0), 0, [MORE, LAST]),
+    ],
+    ids=["both refuse", "both stop early", "both stop at once", "both go on", "neither waits"],
+)
+def test_a_saved_finding_is_recorded_whichever_way_it_is_fixed(project, case, before, after, replies):
+    def build(python, node):
+        project.sdks(python=PAGER.replace("FIX", str(python)), node=NODE_PAGER.replace("FIX", str(node)))
+
+    build(*before)
+    project.contract(case)
+    assert project.parity("fuzz", "--save", "found.json").code == 1
+    saved = (project.folder / "found.json").read_text()
+    assert project.parity("record", "--fixtures", "found.json").code == 1
+    assert (project.folder / "found.json").read_text() == saved
+    build(after, after)
+    run = project.parity("record", "--fixtures", "found.json")
+    assert run.code == 0, run.out
+    assert json.loads((project.folder / "found.json").read_text())["operations"][0].get("replies") == replies
+    assert project.check("--fixtures", "found.json").code == 0
+    build(*before)
+    assert project.check("--fixtures", "found.json").code == 1
+
+
+def test_a_service_on_another_drive_is_saved_by_its_whole_path(project, monkeypatch):
+    def no_way(path, start=None):
+        raise ValueError("path is on mount 'C:', start on mount 'D:'")
+
+    project.sdks(python=PYTHON, node=NODE)
+    service = project.write("app.py", "def make(): return lambda environ, start: []")
+    project.contract(LIMIT | {"service": "app.py:make"})
+    found = project.folder / "found.json"
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "relpath", no_way)
+        api.fuzz(project.folder / "parity.toml", save=found)
+    assert json.loads(found.read_text())["operations"][0]["service"] == f"{service.as_posix()}:make"
+    assert project.parity("fuzz", "--fixtures", "found.json").code == 1
+
+
 def test_saving_into_the_contract_keeps_what_it_holds(project):
     fuzz(project, LIMIT, options=["--save", "fixtures.json"])
     operations = json.loads((project.folder / "fixtures.json").read_text())["operations"]
@@ -81,6 +167,12 @@ def test_time_finds_what_needs_two_changes_and_shrinks_to_those(project):
     assert [change["place"] for change in sorted(first[0]["changes"], key=str)] == ["args[0]", "args[1]"]
     assert first[0]["case"] == second[0]["case"]
     assert not (project.folder / ".hypothesis").exists()
+
+
+def test_combinations_with_one_cause_are_one_finding(project):
+    cases = [{"name": name, "args": [1, 1]} for name in ("both", "also")]
+    findings = fuzz(project, *cases, options=["--time", "2"]).report["findings"]
+    assert [sorted(each["calls"]) for each in findings] == [["also", "both"]]
 
 
 def test_it_warns_of_an_id_that_every_sdk_leaves_unencoded(project):
