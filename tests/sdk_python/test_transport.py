@@ -1,17 +1,21 @@
 import contextvars
 import gzip
 import itertools
+import os
 import socket
+import ssl
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import httpx
 import pytest
+import trustme
 
 from cave_sdk import BadResponseError, Cave, ConnectionFailedError, TimedOutError
 
@@ -135,3 +139,25 @@ def test_a_call_from_an_exit_hook(gateway: Any, settings: Any) -> None:
     program = f"import atexit, cave_sdk; atexit.register(cave_sdk.Cave(**{settings}).plan)"
     subprocess.run([sys.executable, "-c", program], check=True, timeout=30)
     assert len(gateway.requests) == 1
+
+
+@pytest.mark.parametrize("call", ["Cave(**settings).plan()", "asyncio.run(AsyncCave(**settings).plan())"])
+@pytest.mark.parametrize("trusted", [True, False])
+def test_https_needs_a_trusted_certificate(
+    gateway: Any, settings: Any, tmp_path: Path, call: str, trusted: bool
+) -> None:
+    """The gate cannot see this: its runners trust their own authority, whatever the client loads."""
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    gateway.socket = tls.wrap_socket(gateway.socket, server_side=True)
+    (authority if trusted else trustme.CA()).cert_pem.write_to_path(tmp_path / "roots.pem")
+    settings["base_url"] = gateway.url.replace("http:", "https:")
+    done = subprocess.run(
+        [sys.executable, "-c", f"import asyncio; from cave_sdk import *; settings = {settings}; {call}"],
+        env=os.environ | {"SSL_CERT_FILE": str(tmp_path / "roots.pem")},
+        capture_output=True,
+        text=True,
+        timeout=30,
+    )
+    assert (done.returncode == 0, len(gateway.requests) == 1) == (trusted, trusted)
+    assert ("CERTIFICATE_VERIFY_FAILED" in done.stderr) != trusted
