@@ -1,5 +1,7 @@
 """What an SDK can see of a reply is the same from a mock as from the socket."""
 
+import pytest
+
 PYTHON = """
 import httpx
 client = lambda config: httpx.Client(base_url=config["base_url"])
@@ -39,3 +41,68 @@ def test_httpx_keeps_cookies(project, transport):
     project.contract({"name": "read", "replies": replies, "expect": expect})
     run = project.check()
     assert run.code == 0, run.out
+
+
+FAULTY_PYTHON = """
+import httpx
+URL = "http://api.test/v1/a"
+
+def leak(*_):
+    http = httpx.Client(limits=httpx.Limits(max_connections=1), timeout=httpx.Timeout(5, pool=0.05))
+    http.send(http.build_request("GET", URL), stream=True)
+    return http.get(URL).json()
+
+client = dict
+handlers = {"leak": leak, "no time": lambda *_: httpx.get(URL, timeout=0).json()}
+"""
+FAULTY_NODE = """
+const URL = "http://api.test/v1/a";
+const DISPATCHER = Symbol.for("undici.globalDispatcher.1");
+async function aborted() {
+  const controller = new AbortController();
+  const reply = await fetch(URL, { signal: controller.signal });
+  controller.abort();
+  return reply;
+}
+export const client = () => ({});
+export const handlers = {
+  "abort, then read": async () => (await aborted()).json(),
+  "abort, then stream": async () => new Response((await aborted()).body).json(),
+  "change a header": async () => (await fetch(URL)).headers.set("a", "b") ?? 1,
+  async dispatcher() {
+    const slots = [DISPATCHER, Symbol.for("undici.globalDispatcher.2")].filter((name) => globalThis[name]);
+    const own = slots.map((name) => globalThis[name]);
+    for (const name of slots) globalThis[name] = { dispatch() { throw new Error("blocked"); } };
+    try {
+      return await (await fetch(URL)).json();
+    } finally {
+      slots.forEach((name, at) => { globalThis[name] = own[at]; });
+    }
+  },
+};
+"""
+
+
+@pytest.mark.parametrize(
+    ("sdk", "names"),
+    [
+        ({"python": FAULTY_PYTHON}, ["leak", "no time"]),
+        ({"node": FAULTY_NODE}, ["abort, then read", "abort, then stream", "change a header", "dispatcher"]),
+    ],
+    ids=["python", "node"],
+)
+def test_what_the_real_library_would_refuse_is_red(project, transport, sdk, names):
+    project.sdks(**sdk, settings=transport)
+    counts = {name: 2 if name == "leak" else 1 for name in names}
+    project.contract(
+        *(
+            {
+                "name": name,
+                "replies": [{"body": 1, "repeat": count}],
+                "expect": {"wire": [GET] * count, "result": 1},
+            }
+            for name, count in counts.items()
+        )
+    )
+    run = project.check()
+    assert [name for name in names if "/error" in run.places(name, *sdk)] == names, run.out

@@ -14,6 +14,11 @@ const LONGEST = 2 ** 31 - 1;
 let ahead = 0;
 /** @type {Set<Timer>} The pending timers of the active case. */
 export const pending = new Set();
+/** @type {Map<string, Set<Timer>>} A few of the timers that loading and earlier cases left, by their callbacks' code. */
+const standing = new Map();
+const STANDING_ALIKE = 4;
+/** @type {Set<NodeJS.Timeout>} The real timers that were set while the adapter loaded. */
+const loading = new Set();
 /** @type {Map<number, Timer>} Those that were turned into a number. */
 const numbered = new Map();
 let lastNumber = 2 ** 40;
@@ -32,16 +37,21 @@ export class Timer {
   /** The gap between requests that it would be a sleep in, or -1. */
   #gap = -1;
   #start = 0;
+  #source;
+  /** @type {Set<Timer> | undefined} Where it stands, once it has outlived its case. */
+  #place;
   due = 0;
-  /** It only aborts something, so it is no pending work and no sleep. */
+  /** It only aborts something, so it is no pending work. */
   isDeadline = false;
 
   /**
    * @param {() => void} callback
    * @param {unknown} delay
    * @param {boolean} repeats
+   * @param {Function} source The SDK's own callback.
    */
-  constructor(callback, delay, repeats) {
+  constructor(callback, delay, repeats, source = callback) {
+    this.#source = source;
     const ms = Number(delay);
     const resource = new AsyncResource("Timeout");
     this.#callback = () => resource.runInAsyncScope(callback, this);
@@ -57,9 +67,21 @@ export class Timer {
     this.#gap = run.awaitsReply ? -1 : run.marks.length;
     this.#start = run.slept;
     this.due = now() + Math.max(this.#delay, 1);
-    if (!run.over && run.id > 0) pending.add(this);
+    if (run.over || run.id === 0 || (this.#place && this.repeats)) this.stand();
+    else pending.add(this);
     this.arm();
     return this;
+  }
+
+  get stands() {
+    return this.#place?.has(this) ?? false;
+  }
+
+  /** Keeps it for later cases to wake. Each client may leave one, and a few of those stand for all. */
+  stand() {
+    const code = Function.prototype.toString.call(this.#source);
+    this.#place = standing.get(code) ?? new Set();
+    if (this.#place.size < STANDING_ALIKE) standing.set(code, this.#place.add(this));
   }
 
   /** Sets its real timer for the time that is left. */
@@ -68,12 +90,13 @@ export class Timer {
     this.#real = real.setTimeout(() => this.fire(false), Math.ceil(this.due - now()) || 1);
     // While the adapter loads, a timer may be all that it is waiting for.
     if (this.#run.id > 0 || this.#run.over) this.#real.unref();
+    else loading.add(this.#real);
   }
 
   /** @param {boolean} skipped */
   fire(skipped) {
     const run = this.#run;
-    const isSleep = !this.isDeadline && (skipped || (this.#referenced && !this.repeats));
+    const isSleep = skipped || (this.#referenced && !this.repeats && !this.isDeadline);
     if (isSleep && this.#gap === run.marks.length) {
       const [end, socket] = [this.#start + this.#delay, run.latest];
       if (skipped || socket === undefined || socket.destroyed) run.sleepUntil(end);
@@ -81,6 +104,7 @@ export class Timer {
       else queueMicrotask(() => process.nextTick(() => socket.destroyed || run.sleepUntil(end)));
     }
     pending.delete(this);
+    this.#place?.delete(this);
     real.clearTimeout(this.#real);
     if (this.repeats) this.refresh();
     else numbered.delete(this.#number);
@@ -90,6 +114,7 @@ export class Timer {
   close() {
     this.#cleared = true;
     pending.delete(this);
+    this.#place?.delete(this);
     numbered.delete(this.#number);
     real.clearTimeout(this.#real);
     return this;
@@ -131,6 +156,17 @@ export function earliest(wanted = () => true) {
   return first;
 }
 
+export function endLoading() {
+  Run.active.over = true;
+  for (const timer of loading) timer.unref();
+  loading.clear();
+}
+
+/** @returns {Timer[]} */
+export function standingTimers() {
+  return standing.size === 0 ? [] : [...standing.values()].flatMap((alike) => [...alike]);
+}
+
 /** @param {Timer} timer */
 export function skipTo(timer) {
   const ms = Math.max(timer.due - now(), 0);
@@ -145,7 +181,7 @@ function starter(repeats) {
   /** @type {(callback: Function, delay?: unknown, ...args: unknown[]) => Timer | NodeJS.Timeout} */
   return (callback, delay, ...args) => {
     if (typeof callback !== "function") return real.setTimeout(callback); // It throws Node's own error.
-    const timer = new Timer(() => callback.apply(timer, args), delay, repeats);
+    const timer = new Timer(() => callback.apply(timer, args), delay, repeats, callback);
     return timer;
   };
 }

@@ -1,5 +1,5 @@
 // The fast path for fetch: plain requests are answered here. Any other goes to the real one, and so to a socket.
-import { real } from "./clock.mjs";
+import { earliest, now, real } from "./clock.mjs";
 import { plainResponse } from "./response.mjs";
 import { current } from "./run.mjs";
 
@@ -9,6 +9,9 @@ const FRAMING =
   /^(host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|range|if-.*|sec-.*)$/;
 const PLAIN_VALUE = /^[ -~]*$/;
 const LARGEST = 1 << 20;
+/** A time-out this short races with any real reply. */
+const HASTY_MS = 10;
+const DISPATCHERS = [1, 2].map((version) => Symbol.for(`undici.globalDispatcher.${version}`));
 
 /**
  * The request as the real fetch would send it, or undefined if only that one can tell.
@@ -22,6 +25,7 @@ function plainRequest(input, init) {
     return undefined;
   if (!PLAIN_METHODS.has(method) || !["follow", "manual", "error"].includes(redirect)) return undefined;
   if (signal != null && (!(signal instanceof AbortSignal) || signal.aborted)) return undefined;
+  if (signal != null && earliest((timer) => timer.due <= now() + HASTY_MS)) return undefined;
   if (body != null && (typeof body !== "string" || method === "GET" || body.length > LARGEST))
     return undefined;
   const url = new URL(input);
@@ -51,8 +55,9 @@ function plainRequest(input, init) {
 /**
  * @param {import("./run.mjs").Reply} reply
  * @param {string} url
+ * @param {AbortSignal | null} [signal]
  */
-function respond(reply, url) {
+function respond(reply, url, signal) {
   if ("reset" in reply) {
     const cause = Object.assign(new Error("read ECONNRESET"), {
       errno: -104,
@@ -63,14 +68,20 @@ function respond(reply, url) {
   }
   const { status, reason, headers, body } = reply;
   const init = { status, statusText: reason, headers };
-  return plainResponse(status === 204 || status === 205 ? null : Buffer.from(body, "base64"), init, url);
+  const content = status === 204 || status === 205 ? null : Buffer.from(body, "base64");
+  return plainResponse(content, init, url, signal);
 }
 
+/** Node must have loaded its fetch, and the SDK must not have been imported. */
 export function install() {
   const realFetch = globalThis.fetch;
+  const own = DISPATCHERS.map((name) => Reflect.get(globalThis, name));
+  // An SDK's dispatcher may add headers or retry, and only the real fetch runs it.
+  const isReplaced = () =>
+    DISPATCHERS.some((name, at) => own[at] && own[at] !== Reflect.get(globalThis, name));
   globalThis.fetch = async function fetch(input, init) {
     const run = current();
-    const reply = run.over ? undefined : run.script[run.mocked.length];
+    const reply = run.over || isReplaced() ? undefined : run.script[run.mocked.length];
     const request = reply && plainRequest(input, init ?? {});
     if (!reply || !request) {
       run.script = [];
@@ -81,6 +92,6 @@ export function install() {
     // A real reply never comes in the same turn of the loop.
     await new Promise((resolve) => real.setImmediate(resolve));
     init?.signal?.throwIfAborted();
-    return respond(reply, request.url);
+    return respond(reply, request.url, init?.signal);
   };
 }

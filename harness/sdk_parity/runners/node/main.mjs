@@ -22,8 +22,8 @@ async function load(path) {
   await loadTypeScript(path); // First: tsx looks for a parent process on a socket of its own.
   sockets.install();
   clock.install();
-  if (process.env.PARITY_TRANSPORT === "mock") fetchMock.install();
   void Response; // Node loads fetch on first use, which should not count against the first case.
+  if (process.env.PARITY_TRANSPORT === "mock") fetchMock.install();
   return loadAdapter(path);
 }
 
@@ -38,7 +38,7 @@ const adapter = await load(String(process.argv[2])).catch(async (error) => {
   await send({ type: "failed", message: loadError(error) });
   process.exit(1);
 });
-Run.active.over = true;
+clock.endLoading();
 await send({ type: "ready", handlers: [...adapter.handlers.keys()], printed: printed() });
 releaseHandles();
 deferOptimizer();

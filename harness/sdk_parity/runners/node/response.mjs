@@ -3,11 +3,37 @@
 
 const UTF8 = new TextDecoder();
 
+/**
+ * @param {Buffer} content
+ * @param {AbortSignal} signal
+ */
+function abortable(content, signal) {
+  return new ReadableStream({
+    type: "bytes",
+    pull(stream) {
+      signal.throwIfAborted();
+      if (content.length > 0) stream.enqueue(new Uint8Array(content));
+      stream.close();
+      stream.byobRequest?.respond(0);
+    },
+  });
+}
+
 function defineResponse() {
+  const refuse = () => {
+    throw new TypeError("immutable");
+  };
+  const immutable = Object.assign(Object.create(Headers.prototype), {
+    append: refuse,
+    delete: refuse,
+    set: refuse,
+  });
+
   return class Response extends globalThis.Response {
     #content;
     #init;
     #url;
+    #signal;
     #taken = false;
     /** @type {globalThis.Response | undefined} */
     #streamed;
@@ -16,9 +42,11 @@ function defineResponse() {
      * @param {Buffer | null} content
      * @param {ResponseInit} init
      * @param {string} url
+     * @param {AbortSignal | null} [signal]
      */
-    constructor(content, init, url) {
+    constructor(content, init, url, signal) {
       super(null, init);
+      this.#signal = signal;
       this.#content = content;
       this.#init = init;
       this.#url = url;
@@ -27,14 +55,16 @@ function defineResponse() {
     /** A real Response in the same state, which does all the work from here on. */
     #real() {
       if (this.#streamed === undefined) {
-        this.#streamed = new globalThis.Response(this.#content, this.#init);
-        if (this.#taken) this.#streamed.text();
+        const body = this.#content && this.#signal ? abortable(this.#content, this.#signal) : this.#content;
+        this.#streamed = new globalThis.Response(body, this.#init);
+        if (this.#taken) this.#streamed.text().catch(() => {});
       }
       return this.#streamed;
     }
 
     async #text() {
-      if (this.#streamed || this.#taken || this.#content === null) return this.#real().text();
+      if (this.#streamed || this.#taken || this.#signal?.aborted || this.#content === null)
+        return this.#real().text();
       this.#taken = true;
       return UTF8.decode(this.#content);
     }
@@ -45,6 +75,8 @@ function defineResponse() {
       const getters = {
         url: (self) => self.#url,
         type: () => "basic",
+        headers: (self) =>
+          Object.setPrototypeOf(Reflect.get(globalThis.Response.prototype, "headers", self), immutable),
         body: (self) => self.#real().body,
         bodyUsed: (self) => self.#streamed?.bodyUsed ?? self.#taken,
       };
@@ -86,8 +118,9 @@ let Plain;
  * @param {Buffer | null} content
  * @param {ResponseInit} init
  * @param {string} url
+ * @param {AbortSignal | null} [signal]
  */
-export function plainResponse(content, init, url) {
+export function plainResponse(content, init, url, signal) {
   Plain ??= defineResponse();
-  return new Plain(content, init, url);
+  return new Plain(content, init, url, signal);
 }

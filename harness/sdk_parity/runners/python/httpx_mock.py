@@ -3,6 +3,7 @@
 import binascii
 import errno
 import functools
+import math
 import os
 import re
 from typing import Any, ClassVar
@@ -17,6 +18,8 @@ from .run import current
 _TOKEN = re.compile(rb"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _VALUE = re.compile(rb"(?:[!-~](?:[ -~]*[!-~])?)?")
 _FRAMING = (b"host", b"content-length", b"transfer-encoding", b"expect", b"upgrade")
+_HASTY = 0.01
+"""A time-out of so few seconds races with any real reply."""
 
 
 def _plain_request(request: httpx.Request) -> dict[str, Any] | None:
@@ -25,6 +28,11 @@ def _plain_request(request: httpx.Request) -> dict[str, Any] | None:
     if type(request.stream) is not httpx.ByteStream or url.scheme not in ("http", "https"):
         return None
     if "target" in request.extensions or "trace" in request.extensions:
+        return None
+    if any(
+        seconds is not None and seconds <= _HASTY
+        for seconds in request.extensions.get("timeout", {}).values()
+    ):
         return None
     body = b"".join(request.stream)
     headers = _plain_head(request.method, host, tuple(request.headers.raw), len(body))
@@ -59,6 +67,17 @@ class TransportMocker(AbstractRequestMocker):
     name = "parity"
     targets: ClassVar[list[str]] = ["httpx.HTTPTransport", "httpx.AsyncHTTPTransport"]
     target_methods: ClassVar[list[str]] = ["handle_request", "handle_async_request"]
+
+    @classmethod
+    def mock(cls, spec: Any) -> Any:
+        """A pool that a case's requests could use up is left to do so."""
+        mocked = super().mock(spec)  # type: ignore[no-untyped-call]
+
+        def handle(transport: Any, request: httpx.Request) -> Any:
+            size = getattr(getattr(transport, "_pool", None), "_max_connections", math.inf)
+            return (spec if size < len(current().script) else mocked)(transport, request)
+
+        return handle
 
     @classmethod
     def handler(cls, request: httpx.Request) -> httpx.Response:
