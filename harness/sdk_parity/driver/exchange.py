@@ -118,10 +118,10 @@ class Exchange:
         with self._changed:
             self._changed.wait_for(lambda: self._over or (caller.read_bytes or 0) >= count, _TURN_SECONDS)
 
-    def pause(self, seconds: float | None) -> None:
-        """Waits that long, or until the case is over."""
+    def pause(self, seconds: float) -> bool:
+        """Waits that long. True if the case is over first."""
         with self._changed:
-            self._changed.wait_for(lambda: self._over, seconds)
+            return self._changed.wait_for(lambda: self._over, seconds)
 
     def close(self) -> None:
         with self._changed:

@@ -30,7 +30,7 @@ class Order:
 
 
 class Job:
-    __slots__ = ("_answered_at", "_reported", "case", "exchange", "number", "order")
+    __slots__ = ("_answered_at", "_reported", "case", "exchange", "intruders", "number", "order")
 
     def __init__(self, order: Order) -> None:
         self.order = order
@@ -38,6 +38,8 @@ class Job:
         self.case = order.case
         self.exchange: Exchange | None = None
         """Made by the first connection: most cases never leave the mock."""
+        self.intruders: frozenset[int] = frozenset()
+        """The earlier cases whose pending work connected while this one ran."""
         self._reported: Observation | None = None
         self._answered_at = 0.0
 

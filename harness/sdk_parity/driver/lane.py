@@ -44,6 +44,9 @@ class Lane:
         self.sdk = sdk
         self.handlers: frozenset[str] = frozenset()
         self.ready = False
+        self.shared: set[int] = set()
+        """The cases whose pending work has turned out to send the requests of later cases."""
+        self.sent_late = False
         self._options = options
         self._selector = selector
         self._authority = authority
@@ -134,7 +137,8 @@ class Lane:
         """Takes the requests that came after their case was over, with its number."""
         late = []
         for number, exchange in self._strays.items():
-            late += [(number, request) for request in exchange.requests]
+            if number not in self.shared:
+                late += [(number, request) for request in exchange.requests]
             exchange.requests = []
         return late
 
@@ -212,6 +216,8 @@ class Lane:
         self._last_connected = max(number, self._last)
         if self._sent and self._sent[0].number == number:
             return self._sent[0].open_exchange(mocked)
+        if self._sent and number:
+            self._sent[0].intruders |= {number}
         if number not in self._strays:
             self._strays[number] = Exchange(None)
         return self._strays[number]

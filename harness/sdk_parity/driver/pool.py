@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -76,13 +76,20 @@ class Pool:
             if sdk.runner == "node" and not sdk.launcher:
                 command_line(sdk, debug=False)  # A missing Node is a clearer cause than a failed build.
         self._build(self.sdks, scratch)
-        authority = Authority(scratch / "ca.pem")
-        for index, sdk in enumerate(self.sdks):
-            (scratch / str(index)).mkdir()
-            lane = Lane(sdk, self._options, self._selector, authority, scratch / str(index))
-            stack.callback(lane.close)
+        self._scratch, self._authority = scratch, Authority(scratch / "ca.pem")
+        for sdk in self.sdks:
+            stack.enter_context(self._lane(sdk)).start()
+
+    @contextmanager
+    def _lane(self, sdk: Sdk) -> Iterator[Lane]:
+        folder = self._scratch / str(len(self._lanes))
+        folder.mkdir(exist_ok=True)
+        with closing(Lane(sdk, self._options, self._selector, self._authority, folder)) as lane:
             self._lanes.append(lane)
-            lane.start()
+            try:
+                yield lane
+            finally:
+                self._lanes.remove(lane)
 
     def run(self, cases: Iterable[Case]) -> Iterator[tuple[Case, dict[str, Observation]]]:
         """Each case with what every SDK did, in the order given."""
@@ -95,15 +102,32 @@ class Pool:
             if not running:
                 return
             jobs = running.popleft()
-            for job in jobs:
-                while not job.done:
-                    if not job.answered and all(lane.self_sufficient for lane in self._lanes):
-                        time.sleep(_GATHER_SECONDS)
-                    self._pump(hurry=job.answered)
-            yield (
-                jobs[0].case,
-                {lane.sdk.name: job.observation() for lane, job in zip(self._lanes, jobs, strict=True)},
-            )
+            pairs = zip(self._lanes, jobs, strict=True)
+            yield jobs[0].case, {lane.sdk.name: self._observe(lane, job) for lane, job in pairs}
+
+    def _observe(self, lane: Lane, job: Job) -> Observation:
+        """A request from an earlier case's thread or timer is late, unless that works for all clients.
+
+        The case tells which by running again in a runner of its own, where it would send that request itself.
+        """
+        seen = self._finish(job)
+        if not job.intruders or (lane.sent_late and not job.intruders & lane.shared):
+            return seen
+        with self._lane(lane.sdk) as fresh:
+            fresh.submit(again := Job(job.order))
+            alone = self._finish(again)
+        if len(alone.requests) > len(seen.requests):
+            lane.shared |= job.intruders
+            return alone
+        lane.sent_late |= not job.intruders <= lane.shared
+        return seen
+
+    def _finish(self, job: Job) -> Observation:
+        while not job.done:
+            if not job.answered and all(lane.self_sufficient for lane in self._lanes):
+                time.sleep(_GATHER_SECONDS)
+            self._pump(hurry=job.answered)
+        return job.observation()
 
     @property
     def handlers(self) -> dict[str, frozenset[str]]:

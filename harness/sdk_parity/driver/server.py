@@ -1,9 +1,11 @@
 """Serves one connection: reads its request, whatever its origin, and plays the reply."""
 
 import contextlib
+import math
 import socket
 import struct
 import sys
+import time
 
 import h11
 
@@ -15,6 +17,7 @@ from .exchange import Caller, Exchange
 from .replies import reason, reply_headers
 
 _TLS_HANDSHAKE = b"\x16"
+_LOOK_SECONDS = 0.02
 _NO_LINGER = struct.pack("hh" if sys.platform == "win32" else "ii", 1, 0)
 
 
@@ -96,16 +99,37 @@ class Connection:
 
     def _play(self, reply: Reply, method: str) -> None:
         if reply.delay_ms:
-            self._exchange.pause(reply.delay_ms / 1000)
+            self._hold(reply.delay_ms / 1000)
         if reply.fault == "reset":
             self._stream.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
             return
         if reply.fault != "hang" or reply.chunks is not None:
             self._write(reply, method)
         if reply.fault == "hang":
-            self._exchange.pause(None)
+            self._hold(math.inf)
         with contextlib.suppress(OSError):
             self._stream.shutdown(socket.SHUT_WR)
+
+    def _hold(self, seconds: float) -> None:
+        """Says nothing for that long, or until the case is over or the SDK hangs up.
+
+        A client that ends a TLS session waits for our end to close too, and virtual time would wait with it.
+        """
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0 and not self._exchange.pause(
+            min(left, _LOOK_SECONDS)
+        ):
+            if self._scheme == "https" and self._has_hung_up():
+                raise ConnectionAbortedError
+
+    def _has_hung_up(self) -> bool:
+        self._stream.settimeout(0.001)
+        try:
+            return not self._stream.recv(4096)
+        except TimeoutError:
+            return False
+        finally:
+            self._stream.settimeout(None)
 
     def _write(self, reply: Reply, method: str) -> None:
         # Written by hand, not by h11: a contract may ask for a reply that breaks the rules.

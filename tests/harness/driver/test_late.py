@@ -66,3 +66,59 @@ def test_a_request_after_it_fails_the_case_that_started_it(project, names):
     assert run.statuses == {name: dict.fromkeys(SDKS, "fail" if name == "late" else "pass") for name in names}
     for sdk in SDKS:
         assert "after the call and its grace period" in run.verdict("late", sdk)["message"]
+
+
+SHARED_PYTHON = """
+import contextlib, functools, queue, threading, time, urllib.request
+
+events, never = [], threading.Event()
+
+def idle():
+    with contextlib.suppress(queue.Empty):
+        queue.Queue().get(timeout=10)
+
+def flush():
+    while True:
+        REST
+        while events:
+            with contextlib.suppress(OSError):
+                urllib.request.urlopen(events.pop()).read()
+
+start = functools.cache(lambda: threading.Thread(target=flush, daemon=True).start())
+WHEN
+client = lambda config: start()
+handlers = {"track": lambda *_: events.append("http://api.test/v1/late"), "quiet": lambda *_: None}
+"""
+SHARED_NODE = """
+const events = [];
+const flush = () => { while (events.length > 0) fetch(events.pop()).catch(() => {}); };
+const again = () => setTimeout(() => { flush(); again(); }, 10000).unref();
+let timer;
+const start = () => { timer ??= REST; };
+WHEN
+export const client = () => start() ?? {};
+export const handlers = { track: () => void events.push("http://api.test/v1/late"), quiet() {} };
+"""
+
+
+@pytest.mark.parametrize("when", ["start()", ""], ids=["on import", "by the first client"])
+@pytest.mark.parametrize(
+    ("python", "node"),
+    [
+        ("time.sleep(10)", "setInterval(flush, 10000).unref()"),
+        ("never.wait(10)", "again()"),
+        ("idle()", "setInterval(flush, 10000)"),
+    ],
+)
+def test_a_flusher_that_all_clients_share_works_for_the_case_that_fed_it(project, when, python, node):
+    project.sdks(
+        python=SHARED_PYTHON.replace("REST", python).replace("WHEN", when),
+        node=SHARED_NODE.replace("REST", node).replace("WHEN", when),
+    )
+    cases = {"first": ("quiet", 0), "expected": ("track", 1), "extra": ("track", 0), "last": ("quiet", 0)}
+    project.contract(*(case(name, count) | {"call": call} for name, (call, count) in cases.items()))
+    run = project.check()
+    assert run.statuses == {
+        name: dict.fromkeys(SDKS, "fail" if name == "extra" else "pass") for name in cases
+    }
+    assert [run.places("extra", sdk) for sdk in SDKS] == [["/wire/0"]] * 2

@@ -59,6 +59,24 @@ async def wait_for():
         await asyncio.wait_for(fetch(), 0.5)
     await fetch()
 
+async def cancellable():
+    with contextlib.suppress(asyncio.TimeoutError):
+        await asyncio.wait_for(asyncio.Event().wait(), 90)
+
+async def scoped():
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(90):
+            await asyncio.Event().wait()
+
+def called_later():
+    loop = asyncio.get_running_loop()
+    loop.call_later(90, (future := loop.create_future()).set_result, None)
+    return future
+
+def condition():
+    with (closed := threading.Condition()):
+        closed.wait(90)
+
 async def raced_sleep():
     async with httpx.AsyncClient(verify=False) as client, client.stream("GET", URL) as response:
         tasks = [asyncio.ensure_future(each) for each in (response.aread(), asyncio.sleep(0.2))]
@@ -98,6 +116,10 @@ calls = {
     "Event.wait": between(lambda: threading.Event().wait(90)),
     "asyncio.sleep": between_async(lambda: asyncio.sleep(90)),
     "overlapping sleeps": between_async(lambda: asyncio.gather(asyncio.sleep(90), asyncio.sleep(30))),
+    "cancellable": between_async(cancellable),
+    "asyncio.timeout": between_async(scoped),
+    "call_later": between_async(called_later),
+    "Condition.wait": between(condition),
     "asyncio.run": lambda: asyncio.run(between_async(lambda: asyncio.sleep(90))()),
     "retry in a thread": lambda: started(between(lambda: time.sleep(90))).join(),
     "retry in a pool": lambda: ThreadPoolExecutor().submit(between(lambda: time.sleep(90))).result(),
@@ -143,6 +165,7 @@ export const handlers = {
   "timers/promises": between(() => sleep(90000)),
   "promised interval": between(async () => { for await (const _ of ticks(90000)) break; }),
   scheduler: between(() => scheduler.wait(90000)),
+  "signal as a sleep": between(() => new Promise((resolve) => { AbortSignal.timeout(90000).onabort = resolve; })),
   promisify: between(() => promisify(setTimeout)(90000)),
   "uncleared time-out": async () => { await get(aborter(5000)); await timer(90000); await get(); },
   heartbeat: async () => {
@@ -196,6 +219,7 @@ CASES = {
         **dict.fromkeys(["time.sleep", "Event.wait", "asyncio.sleep", "asyncio.run", "to_thread"], SLEEPS),
         **dict.fromkeys(["retry in a thread", "retry in a pool", "retry with a far deadline"], SLEEPS),
         **dict.fromkeys(["sleep in a thread", "threading.Timer"], SLEEPS),
+        **dict.fromkeys(["cancellable", "asyncio.timeout", "call_later", "Condition.wait"], SLEEPS),
         **dict.fromkeys(["deadline on a thread", "deadline on a future"], TIMES_OUT),
         **dict.fromkeys(["late thread", "late pool", "late Timer", "late task"], LATE),
         **BOTH,
@@ -203,7 +227,7 @@ CASES = {
     },
     "node": {
         **dict.fromkeys(["setTimeout", "timers/promises", "promised interval", "scheduler"], SLEEPS),
-        **dict.fromkeys(["promisify", "uncleared time-out"], SLEEPS),
+        **dict.fromkeys(["promisify", "uncleared time-out", "signal as a sleep"], SLEEPS),
         **dict.fromkeys(["late promise", "late timer", "late unref"], LATE),
         **BOTH,
         **dict.fromkeys(["AbortSignal.timeout", "AbortController", "race"], GIVES_UP),

@@ -85,3 +85,38 @@ def test_a_request_while_the_adapter_loads_ends_the_run(project):
     run = project.check()
     assert run.code == 2
     assert "while it was loading, outside any case: GET http://api.test/version" in run.err
+
+
+AIOHTTP = """
+import asyncio, contextlib, aiohttp
+
+async def chunks(url, _):
+    async with aiohttp.ClientSession() as http, http.get(url) as reply:
+        return [chunk.decode() async for chunk in reply.content.iter_any()]
+
+async def retry(url, _):
+    async with aiohttp.ClientSession() as http:
+        with contextlib.suppress(TimeoutError):
+            await http.get(url, timeout=aiohttp.ClientTimeout(total=1))
+        await asyncio.sleep(90)
+        await http.get(url)
+
+client = lambda config: config["base_url"] + "/a"
+handlers = {"chunks": chunks, "retry": retry}
+"""
+
+
+def test_aiohttp_over_tls_to_a_host_with_an_underscore(project):
+    get, letters = {"method": "GET", "path": "/a"}, list("abcdefghij" * 20)
+    project.sdks(python=AIOHTTP)
+    project.contract(
+        {"name": "chunks", "replies": [{"chunks": letters}], "expect": {"wire": get, "result": letters}},
+        {
+            "name": "retry",
+            "replies": [{"fault": "hang"}, {}],
+            "expect": {"wire": [get, get], "waits_ms": [90_000]},
+        },
+        config={"base_url": "https://my_api.test"},
+    )
+    run = project.check()
+    assert (run.code, run.err) == (0, ""), run.out

@@ -1,5 +1,5 @@
 // Moves time on while a call waits, and then lets the work that it left behind run to its end.
-import { earliest, now, pending, real, skipTo } from "./clock.mjs";
+import { earliest, now, pending, real, skipTo, standingTimers } from "./clock.mjs";
 
 const GRACE_MS = 1000;
 /** A heartbeat never ends, so only this many waits are skipped after the call. */
@@ -54,11 +54,16 @@ export async function drain(run) {
   const grace = real.setTimeout(() => wake?.(false), GRACE_MS).unref();
   /** @type {Set<import("./clock.mjs").Timer>} */
   const skipped = new Set();
+  // All clients may share one queue, which a timer from before this case empties.
+  const earlier = standingTimers().filter((each) => !each.isDeadline && each.due < horizon);
   let finished = await idle();
-  while (finished && skipped.size < SKIPS) {
-    const timer = earliest(
+  let skips = 0;
+  while (finished) {
+    let timer = earliest(
       (each) => !each.isDeadline && !skipped.has(each) && (each.hasRef() || each.due < horizon),
     );
+    if (timer === undefined || skips++ >= SKIPS)
+      timer = earlier.find((each) => each.stands && !skipped.has(each));
     if (timer === undefined) break;
     skipped.add(timer);
     skipTo(timer);
@@ -68,6 +73,7 @@ export async function drain(run) {
   const due = finished ? earliest((timer) => !timer.isDeadline)?.due : now();
   run.lingering = due !== undefined;
   run.over = true;
+  for (const timer of pending) if (!timer.isDeadline) timer.stand();
   pending.clear();
   if (!finished) releaseHandles();
   if (run.sockets.size > 0) {

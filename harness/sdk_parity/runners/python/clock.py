@@ -1,6 +1,5 @@
 """Virtual time: when every thread of a case only waits, the clocks jump to the end of the wait."""
 
-import asyncio
 import datetime
 import gc
 import math
@@ -20,12 +19,16 @@ _ahead = 0.0
 """Seconds skipped in all cases. The wall clock is ahead only by what the active case has skipped."""
 _naps: dict[int, tuple[Run, float, Callable[[], bool] | None]] = {}
 """For each waiting thread: its case, the end of its wait, and what else would end it."""
-_deadlines: dict[int, float] = {}
+deadlines: dict[int, float] = {}
 """For each thread that idles in an event loop or on a condition: the moment that it will skip to itself."""
+
+_outside: dict[int, tuple[float, Callable[[], bool] | None]] = {}
+"""For each thread that waits outside any case: the end of its wait, and what else would end it."""
+standing: dict[object, threading.Thread] = {}
+"""Of the threads that have outlived their cases, the one that follows virtual time for each job."""
 
 _event_wait = threading.Event.wait
 _condition_wait = threading.Condition.wait
-_async_sleep = asyncio.sleep
 
 
 def now() -> float:
@@ -52,29 +55,69 @@ def naps(run: Run) -> dict[int, float]:
 def is_quiet(run: Run) -> bool:
     if not threads.any_started(run):
         return True
-    resting = naps(run)
+    resting = naps(run) | waits_outside()
     # A thread whose wait has just ended still looks parked, but it is about to run.
     waking = any(owner is run and ident not in resting for ident, (owner, _, _) in list(_naps.items()))
     return not waking and not threads.any_working(run, resting)
+
+
+def waits_outside() -> dict[int, float]:
+    """When each thread that is still waiting outside any case will wake."""
+    over = {ident: (due, woken) for ident, (owner, due, woken) in list(_naps.items()) if owner.over}
+    moment = now()
+    return {
+        ident: due
+        for ident, (due, woken) in (over | dict(_outside)).items()
+        if due > moment and not (woken and woken())
+    }
+
+
+def is_waiting(ident: int | None) -> bool:
+    """It is inside a timed wait, which may just have ended."""
+    return ident in _naps or ident in _outside
+
+
+def _is_outside(run: Run) -> bool:
+    return run.over or run.number == 0 or (run.waking and threading.get_ident() not in run.callers)
+
+
+def _wait_outside(due: float, wait: Callable[[float], Any], woken: Callable[[], bool] | None) -> bool:
+    """Each client may leave a thread behind, so only one for each job keeps looking at the clock."""
+    me, thread = threading.get_ident(), threading.current_thread()
+    job = threads.job_of(thread)
+    stands = thread is not threading.main_thread() and (
+        job not in standing or standing[job].ident not in _outside
+    )
+    if stands:
+        standing[job] = thread
+    _outside[me] = (due if stands else math.inf), woken
+    _naps.pop(me, None)
+    try:
+        while (left := due - now()) > 0:
+            if wait(min(left, POLL) if stands else left):
+                return True
+        return False
+    finally:
+        del _outside[me]
 
 
 def _wait(seconds: float, event: threading.Event | None) -> bool:
     """Waits for the time to pass or for the event to be set."""
     run, me = current(), threading.get_ident()
     wait: Callable[[float], Any] = real_sleep if event is None else lambda left: _event_wait(event, left)
-    if run.over or run.number == 0:
-        return bool(wait(seconds))
+    woken = event.is_set if event else None
+    if _is_outside(run):
+        return _wait_outside(now() + seconds, wait, woken)
     is_caller = me == threading.main_thread().ident or me in run.callers
     is_back_off = is_caller and event is None
     # An event's time-out in the background is how a heartbeat rests, so it passes only with something else.
     may_skip = is_caller or event is None or isinstance(threading.current_thread(), threading.Timer)
     start, gap, due, skipped = run.slept, len(run.marks), now() + seconds, run.skipped
-    _naps[me] = run, due, event.is_set if event else None
+    _naps[me] = run, due, woken
     try:
         while (left := due - now()) > 0:
             if run.over:
-                del _naps[me]
-                return bool(wait(left))
+                return _wait_outside(due, wait, woken)
             if event is not None and event.is_set():
                 return True
             # The turn is checked on both sides: a deadline may come or go while the threads are looked at.
@@ -95,46 +138,52 @@ def _wait(seconds: float, event: threading.Event | None) -> bool:
 
 def _is_next(run: Run, due: float, is_back_off: bool) -> bool:
     """A back-off goes before the waits of other threads. Nothing goes before a deadline."""
-    return due <= min([due, *_deadlines.values(), *(() if is_back_off else naps(run).values())])
+    return due <= min([due, *deadlines.values(), *(() if is_back_off else naps(run).values())])
 
 
-def _first_due(run: Run) -> float:
-    return min([math.inf, *_deadlines.values(), *naps(run).values()])
+def first_due(run: Run) -> float:
+    return min([math.inf, *deadlines.values(), *naps(run).values()])
 
 
 def _timed_condition_wait(condition: Any, timeout: float | None = None) -> bool:
-    """A deadline on a future or a queue, which is no sleep.
+    """A deadline on a future or a queue. It is a sleep only if nothing was going on until it ran out.
 
     The call's own comes before any longer sleep. In the background it is pending work, as a batch's is.
     """
     run, me = current(), threading.get_ident()
-    if timeout is None or not timeout > 0 or me in _naps or not run.number or run.over:
+    if timeout is None or not timeout > 0 or me in _naps or me in _outside:
         return _condition_wait(condition, timeout)
     # It stays among the waiters throughout, so that no notification falls between two looks at the clock.
     waiter = threading.Lock()
     waiter.acquire()
-    is_call, due = me == threading.main_thread().ident, now() + timeout
+    is_call, due, outside = me == threading.main_thread().ident, now() + timeout, _is_outside(run)
+    start, gap, skipped = run.slept, len(run.marks), run.skipped
+
+    def woken() -> bool:
+        return waiter not in list(condition._waiters)
+
     condition._waiters.append(waiter)
     if is_call:
-        _deadlines[me] = due
-    else:
-        _naps[me] = run, due, lambda: waiter not in list(condition._waiters)
+        deadlines[me] = due
+    elif not outside:
+        _naps[me] = run, due, woken
     state = condition._release_save()
     try:
         while (left := due - now()) > 0:
-            if run.over:
-                del _naps[me]
-                return waiter.acquire(timeout=left)
+            if outside or run.over:
+                return _wait_outside(due, lambda seconds: waiter.acquire(timeout=seconds), woken)
             if waiter.acquire(timeout=min(left, POLL)):
                 return True
-            if is_call and is_quiet(run) and waiter.locked() and (moment := _first_due(run)) < math.inf:
+            if is_call and is_quiet(run) and waiter.locked() and (moment := first_due(run)) < math.inf:
                 skip_to(moment)
+        if (is_call or me in run.callers) and gap == len(run.marks) and run.skipped > skipped:
+            run.slept = max(run.slept, start + timeout)
         return False
     finally:
         condition._acquire_restore(state)
         if waiter in condition._waiters:
             condition._waiters.remove(waiter)
-        _deadlines.pop(me, None)
+        deadlines.pop(me, None)
         _naps.pop(me, None)
 
 
@@ -147,47 +196,6 @@ def sleep(seconds: float) -> None:
 
 def _timed_event_wait(event: threading.Event, timeout: float | None = None) -> bool:
     return _wait(timeout, event) if timeout is not None and timeout > 0 else _event_wait(event, timeout)
-
-
-async def _counted_sleep(delay: float, result: Any = None) -> Any:
-    run = current()
-    start, gap, skipped = run.slept, len(run.marks), run.skipped
-    await _async_sleep(delay)
-    # One that ran out in real time while a reply was still arriving is a time-out.
-    if gap == len(run.marks) and (
-        run.skipped > skipped or not threads.has_sockets(asyncio.get_running_loop())
-    ):
-        run.slept = max(run.slept, start + delay)
-    return result
-
-
-def timers(loop: Any) -> list[float]:
-    """When each of an event loop's timers is due."""
-    return [timer.when() for timer in loop._scheduled if not timer.cancelled()]
-
-
-def _patch_event_loops() -> None:
-    run_once = asyncio.BaseEventLoop._run_once  # type: ignore[attr-defined]
-
-    def skip_then_run_once(loop: Any) -> None:
-        run, me, look_again = Run.active, threading.get_ident(), None
-        idle = loop._scheduled and not loop._ready and not loop._stopping and not threads.has_sockets(loop)
-        if idle and run.number and not run.over and not run.draining and (due := timers(loop)):
-            _deadlines[me] = min(due)
-            # `_ready` is read again: a thread may have handed over its result just before it fell quiet.
-            if is_quiet(run) and not loop._ready and (moment := _first_due(run)) < math.inf:
-                skip_to(moment)
-                loop.call_soon(int)
-            else:
-                look_again = loop.call_later(POLL, int)  # A thread that falls quiet wakes no loop.
-        try:
-            run_once(loop)
-        finally:
-            _deadlines.pop(me, None)
-            if look_again is not None:
-                look_again.cancel()
-
-    asyncio.BaseEventLoop._run_once = skip_then_run_once  # type: ignore[attr-defined]
 
 
 def _shift(name: str, ahead: Callable[[], float]) -> None:
@@ -216,8 +224,6 @@ def install() -> None:
     _shift("time", lambda: Run.active.skipped)
     queue.time = threading._time = time.monotonic  # type: ignore[attr-defined]
     _shift_datetime()
-    _patch_event_loops()
     time.sleep = staticmethod(sleep)  # type: ignore[assignment]
     threading.Event.wait = _timed_event_wait  # type: ignore[method-assign, assignment]
     threading.Condition.wait = _timed_condition_wait  # type: ignore[method-assign, assignment]
-    asyncio.sleep = asyncio.tasks.sleep = _counted_sleep

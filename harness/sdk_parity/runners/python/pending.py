@@ -4,7 +4,7 @@ import asyncio
 import threading
 from typing import Any
 
-from . import clock, threads
+from . import clock, loops, threads
 from .run import Run
 
 GRACE_SECONDS = 1.0
@@ -21,6 +21,8 @@ def drain(run: Run, loop: Any) -> float | None:
         loop is not None and (loop._ready or loop._scheduled or asyncio.all_tasks(loop))
     ):
         run.lingering = not _finish(run, loop)
+        if _wake_earlier_threads(run) and not run.lingering:
+            run.lingering = not _finish(run, loop)
     left = None
     if run.lingering:
         due = min(clock.naps(run).values(), default=None) if clock.is_quiet(run) else clock.now()
@@ -32,6 +34,33 @@ def drain(run: Run, loop: Any) -> float | None:
             task.cancel()
         _turn(loop)
     return left
+
+
+def _wake_earlier_threads(run: Run) -> bool:
+    """All clients may share one queue, which a thread from before this case empties. It gets one turn."""
+    horizon = clock.now() + BACKGROUND_SECONDS
+    due = {ident: moment for ident, moment in clock.waits_outside().items() if moment < horizon}
+    if not due and not clock.standing:
+        return False
+    run.waking = True
+    if due:
+        clock.skip_to(max(due.values()))
+    deadline = clock.real_monotonic() + GRACE_SECONDS
+    while _any_awake({*due, *(thread.ident for thread in list(clock.standing.values()))}, run):
+        if clock.real_monotonic() > deadline:
+            clock.standing.clear()  # One is busy for good, and no later case should wait for it.
+            break
+        clock.real_sleep(clock.POLL / 4)
+    run.waking = False
+    return True
+
+
+def _any_awake(idents: set[int | None], run: Run) -> bool:
+    resting = clock.waits_outside() | clock.naps(run)
+    others = [
+        each.ident for each in threading.enumerate() if each.ident in idents and each.ident not in resting
+    ]
+    return any(map(clock.is_waiting, others)) or threads.any_awake(others)
 
 
 def _turn(loop: Any) -> None:
@@ -52,7 +81,7 @@ def _finish(run: Run, loop: Any) -> bool:
         if not quiet or not clock.is_quiet(run) or (loop is not None and threads.has_sockets(loop)):
             clock.real_sleep(clock.POLL / 4)
             continue
-        due = [*clock.naps(run).values(), *(clock.timers(loop) if loop else ())]
+        due = [*clock.naps(run).values(), *(loops.timers(loop) if loop else ())]
         if not due:
             return True
         if skips == SKIPS or (min(due) > horizon and not _keeps_process_alive(run)):

@@ -21,6 +21,8 @@ class Run:
         self.number = number
         self.script = script
         """The replies that the mock may still give. Emptied by the first real connection."""
+        self.paced = False
+        """A reply comes in chunks, each of which should be read before the next is sent."""
         self.mocked: list[dict[str, Any]] = []
         self.callers: set[int] = set()
         """The threads that have made a request."""
@@ -31,6 +33,8 @@ class Run:
         """`slept` at the start of each request."""
         self.skipped = 0.0
         self.draining = False
+        self.waking = False
+        """Threads from before this case are having their turn."""
         self.over = False
         self.lingering = False
         """It ended with work still pending."""

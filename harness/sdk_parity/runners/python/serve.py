@@ -7,7 +7,7 @@ import sys
 import traceback
 from typing import Any
 
-from . import clock, pending, sockets, threads, tls
+from . import clock, loops, pending, sockets, threads, tls
 from .adapter import Adapter, load_adapter
 from .call import Call
 from .channel import Channel
@@ -25,6 +25,7 @@ def serve(path: str) -> None:
     tls.install(channel)
     threads.install()
     clock.install()
+    loops.install()
     # httpx would load its command line, with click, rich and pygments, wherever those are installed.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
@@ -57,6 +58,7 @@ def _mock_httpx() -> bool:
 
 def _observe(adapter: Adapter, message: dict[str, Any]) -> dict[str, Any]:
     run = Run.active = Run(message["id"], message.get("mock", []))
+    run.paced = message.get("paced", False)
     run.skipped = message.get("clock_ms", 0) / 1000
     OWNER.set(run)
     outcome = _call(adapter, message).outcome()

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import functools
 import os
 import socket
 import sys
@@ -60,6 +61,27 @@ def _take_over(stream: socket.socket, substitute: socket.socket) -> None:
         os.dup2(substitute.fileno(), stream.fileno(), inheritable=False)
 
 
+@functools.cache
+def _report_reads(channel: Channel) -> bool:
+    """aiohttp joins chunks that arrive together, so the server holds each back until the last was read."""
+    handler: Any = getattr(sys.modules.get("aiohttp.client_proto"), "ResponseHandler", None)
+    if handler is None:
+        return False
+    receive = handler.data_received
+
+    def data_received(protocol: Any, data: bytes) -> None:
+        transport = protocol.transport
+        protocol._parity_read = total = getattr(protocol, "_parity_read", 0) + len(data)
+        receive(protocol, data)
+        if transport is not None and (address := transport.get_extra_info("sockname")):
+            # Two turns later, the task that these bytes woke has had its turn.
+            soon = asyncio.get_running_loop().call_soon
+            soon(soon, channel.send, {"type": "read", "port": address[1], "bytes": total})
+
+    handler.data_received = data_received
+    return True
+
+
 def _use_selector_loops() -> None:
     """Windows's default event loop connects without `socket.connect`, out of sight."""
     if sys.platform == "win32":
@@ -93,13 +115,16 @@ def install(channel: Channel) -> None:
         run = current()
         run.script = []
         run.mark_request()
+        library = _library(sys._getframe())
+        paced = run.paced and library == "aiohttp" and _report_reads(channel)
         channel.send(
             {
                 "type": "connection",
                 "id": run.number,
                 "port": port,
                 "host": address[0] if isinstance(address, tuple) else "",
-                "library": _library(sys._getframe()),
+                "library": library,
+                "paced": paced,
                 "mocked": len(run.mocked),
                 "skipped_ms": run.skipped * 1000,
             }

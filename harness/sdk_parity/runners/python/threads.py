@@ -71,6 +71,12 @@ def _owned(job: Callable[..., Any], owner: Run) -> Callable[..., Any]:
     return owned
 
 
+def job_of(thread: threading.Thread) -> object:
+    """The code that a thread runs."""
+    target = getattr(thread, "function", None) or getattr(thread, "_target", None)
+    return getattr(target, "__code__", type(thread))
+
+
 def any_started(run: Run) -> bool:
     return bool(_started or run.futures)
 
@@ -86,7 +92,10 @@ def any_working(run: Run, resting: Container[int]) -> bool:
             idents.append(thread.ident)
     pool = {future: ident for ident, futures in list(_working.items()) for future in futures}
     idents += [pool.get(future) for future in list(run.futures)]
-    others = [ident for ident in idents if ident != me and ident not in resting]
+    return any_awake([ident for ident in idents if ident != me and ident not in resting])
+
+
+def any_awake(others: list[int | None]) -> bool:
     frames = sys._current_frames() if others else {}
     return any(ident is None or ident not in frames or not _is_parked(frames[ident]) for ident in others)
 
