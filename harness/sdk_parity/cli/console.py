@@ -11,9 +11,16 @@ import click
 
 from ..model.errors import SetupError
 
+_SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".toml")
+
 
 def say(lines: Iterable[str], *, err: bool = False) -> None:
-    click.echo("\n".join(lines), err=err, color=False if os.environ.get("NO_COLOR") else None)
+    try:
+        click.echo("\n".join(lines), err=err, color=False if os.environ.get("NO_COLOR") else None)
+    except BrokenPipeError:
+        raise  # click ends quietly, as a reader such as `head` expects.
+    except OSError as error:
+        raise SetupError(f"cannot write the output: {error.strerror}.") from None
 
 
 @contextmanager
@@ -37,7 +44,11 @@ def complain(message: str) -> None:
 
 def clear_report(path: Path | None) -> None:
     """Empties a report first, so that a run that cannot finish leaves no green one from an earlier run."""
+    if path == Path("-"):
+        raise SetupError('a report needs a file\'s name, not "-".')
     if path is not None and path.is_file():
+        if path.suffix in _SOURCES:
+            raise SetupError(f"{path} is not a report, and one would overwrite it.")
         with path.open("rb") as file:
             start = file.read(4096)
         if (

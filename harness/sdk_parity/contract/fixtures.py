@@ -203,6 +203,9 @@ def read_case(
                 ("known", sdk, "at"), '"known" cannot cover the whole case. Name the places that differ.'
             )
         known[sdk] = Known(tuple(entry["at"]), entry["reason"])
+    outcome = "/error" if "error" in operation.get("expect", ()) else "/result"
+    if known and all(sdk in known and {"/wire", outcome} <= set(known[sdk].at) for sdk in sdks):
+        raise Invalid(("known",), '"known" leaves nothing to check in any SDK. Name the places that differ.')
     return Case(
         name=operation["name"],
         scope=scope,

@@ -12,6 +12,9 @@ from .bodies import Unreadable, describe_body, read_as
 from .compare import Comparison, item_at
 from .headers import all_headers, counted
 
+UNUSED_REPLY = "a reply went unused"
+NO_REPLY = "the case has no reply left for this request"
+
 
 def describe_request(request: Request, case: Case) -> dict[str, Any]:
     """The request as a contract would expect it, with nothing that the defaults already say."""
@@ -55,9 +58,9 @@ def compare_wire(comparison: Comparison, expected: Any, requests: list[Request],
             _compare_request(comparison, wanted, requests[index], case, at)
             if case.service is None and case.reply_at(index) is None:
                 described = describe_request(requests[index], case)
-                comparison.differ(at, ABSENT, described, "the case has no reply left for this request")
+                comparison.differ(at, ABSENT, described, NO_REPLY)
     if len(expected) <= count < case.scripted:
-        comparison.differ(f"/wire/{count}", Matcher("$any", True), ABSENT, "a reply went unused")
+        comparison.differ(f"/wire/{count}", Matcher("$any", True), ABSENT, UNUSED_REPLY)
 
 
 def _compare_request(comparison: Comparison, expected: Any, request: Request, case: Case, at: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from click import style
 
+from ..judge.wire import NO_REPLY, UNUSED_REPLY
 from ..model import jsontext
 from ..model.case import Case
 from ..model.pointer import covers
@@ -84,7 +85,10 @@ def case_report(result: CaseResult, *, options: str = "") -> Iterator[str]:
     if result.ok:
         return
     pattern = inert(shlex.quote(glob.escape(result.case.name)))
-    if result.unanimous:
+    notes = {each.note for verdict in result.verdicts.values() for each in verdict.differences}
+    if result.unanimous and notes & {UNUSED_REPLY, NO_REPLY}:
+        yield "  All SDKs agree with each other. If they are right, give the case one reply for each request."
+    elif result.unanimous:
         yield "  All SDKs agree with each other, and not with the contract. If they are right, run"
         yield f"  parity record --update{options} -k {pattern}"
     yield style(f"  rerun: parity check{options} -k {pattern}", dim=True)

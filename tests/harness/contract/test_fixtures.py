@@ -39,6 +39,9 @@ FAULTS = {
         '"error" must be an object with at least one field, such as "type" or "status", not {}.'
     ),
     '{"name": "a", "expect": {"result_from": "response"}}': '"result_from" needs a last reply that arrives whole.',
+    '{"name": "a", "known": {"python": {"at": ["/wire", "/result"], "reason": "r"}}}': (
+        '"known" leaves nothing to check in any SDK. Name the places that differ.'
+    ),
     '{"name": "a"},': "JSON allows no trailing comma.",
     "// note": 'JSON has no comments. Use a "description" key.',
 }

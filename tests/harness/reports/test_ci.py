@@ -98,3 +98,20 @@ def test_a_terminal_gets_a_bar_and_colour_unless_no_color(project, no_color):
     assert "1/1" in screen
     assert ("\x1b[32m" in screen) == (not no_color)
     assert (project.check().out, project.check().err) == ("✓ 1 operation in python: 1 passed\n", "")
+
+
+@pytest.mark.parametrize("name", ["adapter.py", "parity.toml", "fixtures.json"])
+def test_a_report_never_overwrites_the_project(project, name):
+    project.sdks(python=PYTHON)
+    project.contract({"name": "one", "expect": {"result": 1}})
+    before = (project.folder / name).read_bytes()
+    run = project.parity("check", "--html", name)
+    assert (run.code, "overwrite" in run.err, (project.folder / name).read_bytes()) == (2, True, before)
+
+
+def test_record_is_not_advised_for_a_reply_that_no_sdk_asks_for(project):
+    project.sdks(python=PYTHON, node="export const client = () => ({ one: () => 1 });")
+    project.contract({"name": "one", "response": {}, "expect": {"result": 1}})
+    out = project.check().out
+    assert "one reply for each request" in out
+    assert "--update" not in out
