@@ -347,6 +347,19 @@ def test_a_pydantic_model_with_methods_is_a_handle(project):
     assert report["unreached"] == ["start.wait"]
 
 
+def test_a_response_that_is_handed_on_has_no_methods(project, transport):
+    project.sdks(
+        python="""
+            import httpx, types
+            def client(config): return types.SimpleNamespace(raw=lambda: httpx.get(config["base_url"]))
+        """,
+        node="export const client = (config) => ({ raw: () => fetch(config.base_url) });",
+        settings=transport,
+    )
+    project.contract({"name": "raw", "response": {}})
+    assert surface(project).out == "✓ 1 method in python, node: all shared and reached\n"
+
+
 def test_a_web_of_resources_is_listed_in_full(project):
     project.sdks(
         python="""

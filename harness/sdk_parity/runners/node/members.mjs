@@ -38,10 +38,11 @@ export function isResource(value) {
   if (Object(value) !== value || value === console || value === globalThis) return false;
   const instance = typeof value === "function" ? (value.prototype ?? {}) : value;
   if (DATA.some((kind) => instance instanceof kind)) return false;
-  // Built-in classes are globals; a dispatcher is undici's pool of connections.
+  // Built-in classes are globals, and the mock's Response extends the one of its name.
   const kind = instance.constructor;
-  if (typeof kind === "function" && kind !== Object && Reflect.get(globalThis, kind.name) === kind)
-    return false;
+  const builtIn = typeof kind === "function" && kind !== Object && Reflect.get(globalThis, kind.name);
+  if (builtIn && (builtIn === kind || Object.getPrototypeOf(kind) === builtIn)) return false;
+  // A dispatcher is undici's pool of connections.
   return !(ArrayBuffer.isView(value) || (value instanceof EventEmitter && "dispatch" in value));
 }
 
