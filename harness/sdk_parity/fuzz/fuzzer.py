@@ -182,12 +182,11 @@ class _Fuzzer:
 
     def _sorted_out(self, hit: Hit) -> tuple[Hit, bool]:
         """What is worth keeping of a run, and whether every SDK took its arguments."""
-        before, omits = hit.trial.seed.observed, any(c.hazard.rule == "omission" for c in hit.trial.changes)
-        # A handler may miss an argument only after its first request.
-        taken = not any(
-            seen.problem or (seen.error and (not seen.requests or (omits and not before[name].error)))
-            for name, seen in hit.observed.items()
-        )
+        seen = hit.observed.values()
+        taken = not any(each.problem or (each.error and not each.requests) for each in seen)
+        if any(change.hazard.rule == "omission" for change in hit.trial.changes):
+            # A handler may miss an argument only after its first request.
+            taken &= len({each.error is None for each in seen}) == 1
         if taken and not hit.splits:
             self._warn(hit.trial, hit.observed)
         return hit if hit.splits else hit._replace(observed={}), taken
