@@ -46,6 +46,28 @@ def _quoted(key: str) -> tuple[bytes, bytes]:
     return opening + b'"', opening + b'\\"'
 
 
+def note_kept_keys(differences: list[Difference], case: Case, user_keys: UserKeys) -> list[Difference]:
+    """Says why, where a key and its other spelling were not taken for one."""
+    spellings: dict[tuple[str, str], list[str]] = {}
+    for each in differences:
+        parent, _, key = each.at.rpartition("/")
+        if parent.startswith(("/result", "/error")) and case.scope.opaque.isdisjoint(
+            map(fold, parent.split("/")[2:])
+        ):
+            spellings.setdefault((parent, fold(key)), []).append(key)
+    notes = {
+        f"{parent}/{key}": f'"{kept}" keeps its spelling: it is a string in the case\'s arguments or replies'
+        for (parent, _), keys in spellings.items()
+        for kept in keys
+        if len(set(keys)) > 1 and kept in user_keys
+        for key in keys
+    }
+    return [
+        each._replace(note="; ".join(filter(None, (each.note, notes[each.at])))) if each.at in notes else each
+        for each in differences
+    ]
+
+
 class Renamer:
     def __init__(self, case: Case, sdk: Sdk, user_keys: UserKeys, *, verbatim: bool = False) -> None:
         self._opaque = case.scope.opaque

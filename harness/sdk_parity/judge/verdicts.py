@@ -12,7 +12,7 @@ from ..model.verdict import CaseResult, Status, Verdict
 from .agreement import aligned_results, settle_agreements
 from .compare import Comparison, equal
 from .errors import compare_error
-from .keys import Renamer, UserKeys
+from .keys import Renamer, UserKeys, note_kept_keys
 from .wire import compare_wire
 
 PASS = Verdict("pass")
@@ -49,6 +49,10 @@ def compare_all(
     comparisons = {sdk.name: _compare(case, expect, sdk, observed[sdk.name], user_keys) for sdk in sound}
     if expect.needs_agreement:
         settle_agreements(comparisons)
+    for sdk in sound:
+        comparison = comparisons[sdk.name]
+        if comparison.differences and sdk.snake_results and not expect.result_is_response:
+            comparison.differences = note_kept_keys(comparison.differences, case, user_keys)
     return comparisons
 
 

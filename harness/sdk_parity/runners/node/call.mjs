@@ -2,27 +2,10 @@
 import { decode } from "./arguments.mjs";
 import { describe } from "./errors.mjs";
 import { findMethod } from "./methods.mjs";
-import { Encoder, isPlain, publicFields } from "./results.mjs";
+import { given } from "./private.mjs";
+import { Encoder, unreadable } from "./results.mjs";
 import { Failure } from "./run.mjs";
-
-const STREAM_ITEMS = 100_000;
-
-/** @param {any} value */
-const isObject = (value) => typeof value === "object" && value !== null;
-
-/** @param {any} value */
-const isIterable = (value) => isObject(value) && (Symbol.asyncIterator in value || Symbol.iterator in value);
-
-/**
- * A stream has nothing to show but its items. A page has a list of them, and is data unless drained.
- * @param {any} value
- */
-function isStream(value) {
-  if (!isIterable(value)) return false;
-  if (typeof value.next === "function" || /Stream|Readable/.test(value.constructor?.name)) return true;
-  const isOwn = Symbol.asyncIterator in value || isPlain(value);
-  return isOwn && !publicFields(value).some(([, item]) => Array.isArray(item));
-}
+import { checkLength, isIterable, isStream } from "./streams.mjs";
 
 /**
  * @param {import("./adapter.mjs").Adapter} adapter
@@ -45,7 +28,7 @@ async function reading(step) {
   try {
     return await step();
   } catch (error) {
-    throw error instanceof Failure ? error : new Failure("limit", `the result cannot be read: ${error}`);
+    throw error instanceof Failure ? error : unreadable(String(error));
   }
 }
 
@@ -57,17 +40,15 @@ async function reading(step) {
  */
 export async function perform(adapter, message, track) {
   const encoder = new Encoder();
-  const encode = (/** @type {unknown} */ value) =>
-    reading(async () => {
-      const encoded = track ? null : encoder.encode(value);
-      if (encoder.reading.length > 0) await Promise.all(encoder.reading.splice(0));
-      return { encoded };
-    });
+  const whole = (/** @type {() => unknown} */ encode) =>
+    reading(() => (track ? null : encoder.settle(encode())));
   /** @type {unknown[] | undefined} */
   let items;
   try {
-    let client = adapter.client(decode(message.config));
+    const config = decode(message.config);
+    let client = adapter.client(config);
     if (client instanceof Promise) client = await client;
+    given.splice(0, 2, config, client);
     let value = invoke(adapter, message, track ? track(client) : client);
     // Some SDKs put the iterator on the promise, and not on the page that it resolves to.
     if (message.drain && isIterable(value)) value.catch?.(() => {});
@@ -78,18 +59,15 @@ export async function perform(adapter, message, track) {
         '"drain" needs something to iterate, and the call returned nothing of the kind',
       );
     }
-    if (!message.drain && !isStream(value)) return { result: (await encode(value)).encoded };
-    items = [];
+    if (!message.drain && !isStream(value)) return { result: await whole(() => encoder.encode(value)) };
+    /** @type {unknown[]} */
+    const drained = [];
+    items = drained;
     for await (const item of value) {
-      if (items.length === STREAM_ITEMS) {
-        throw new Failure(
-          "limit",
-          `the stream has more than the limit of ${STREAM_ITEMS} items: does it ever end?`,
-        );
-      }
-      items.push((await encode(item)).encoded);
+      checkLength(drained);
+      drained.push(await whole(() => encoder.encode(item)));
     }
-    return { result: items };
+    return { result: message.drain || track ? drained : await whole(() => encoder.drained(value, drained)) };
   } catch (error) {
     return error instanceof Failure ? { problem: { ...error } } : { result: items, error: describe(error) };
   }

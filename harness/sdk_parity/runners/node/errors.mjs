@@ -1,5 +1,7 @@
 // Describes an error that a call threw.
-import { Encoder, isPlain, publicFields } from "./results.mjs";
+import { publicFields } from "./fields.mjs";
+import { isPlain } from "./private.mjs";
+import { Encoder } from "./results.mjs";
 
 const FIELD_SIZE = 1024 * 1024;
 const RUNNER = new URL(".", import.meta.url).href;
@@ -46,8 +48,7 @@ function fields(error) {
     try {
       const encoder = new Encoder(FIELD_SIZE);
       const field = encoder.encode(value);
-      if (encoder.reading.length === 0) encoded[name] = field;
-      else Promise.allSettled(encoder.reading);
+      if (encoder.waiting.length === 0) encoded[name] = field;
     } catch {
       // A socket or a client that the error holds is no field to compare.
     }

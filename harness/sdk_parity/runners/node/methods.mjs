@@ -2,7 +2,7 @@
 import { Failure } from "./run.mjs";
 
 /** @param {string} name */
-const fold = (name) => name.replaceAll("_", "").toLowerCase();
+export const fold = (name) => name.replaceAll("_", "").toLowerCase();
 
 /** @param {string} name */
 const isPublic = (name) => !name.startsWith("_") && name !== "constructor";

@@ -2,15 +2,15 @@
 
 import contextlib
 import os
-import sys
 import traceback
 from typing import Any
 
-from .results import Encoder, is_http_response, public_fields
+from .fields import LIBRARIES as LIBRARIES
+from .fields import public_fields
+from .responses import is_http_response
+from .results import Encoder
 from .run import Failure
 
-LIBRARIES = {"httpx", "httpx2", "httpcore", "httpcore2", "h11", "requests", "urllib3", "aiohttp", "anyio"}
-LIBRARIES |= {"pydantic", "pydantic_core", *sys.stdlib_module_names}
 _FIELD_SIZE = 1024 * 1024
 
 
@@ -41,13 +41,16 @@ def _reads_like_a_signature(message: str) -> bool:
 
 def _fields(error: BaseException) -> dict[str, Any]:
     found = public_fields(error)
-    response = found.get("response")
-    if response is not None and is_http_response(response):
+    response: Any = found.get("response")
+    if hasattr(type(response), "raise_for_status") and hasattr(response, "status_code"):
         found.setdefault("response_status", response.status_code)
     fields = {}
     for name, value in found.items():
         is_handle = isinstance(value, BaseException) or hasattr(value, "fileno") or is_http_response(value)
         if not is_handle and not (name == "request" and hasattr(value, "url")):
             with contextlib.suppress(Exception, Failure):
-                fields[name] = Encoder(_FIELD_SIZE).encode(value)
+                encoder = Encoder(_FIELD_SIZE)
+                field = encoder.encode(value)
+                if not encoder.deferred:
+                    fields[name] = field
     return {"$object": fields}

@@ -1,147 +1,89 @@
 """Turns whatever an SDK returns into the protocol's values, whole."""
 
+import asyncio
 import binascii
-import dataclasses
 import datetime
 import decimal
 import enum
-import functools
+import inspect
 import io
 import json
 import math
 import os
-import types
 import uuid
-from collections.abc import Container, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from .arguments import Upload
+from .fields import fields_of, is_record, own_fields, package_of, public_fields
+from .private import hides_data
+from .responses import is_http_response, read_body, wrapped_response
 from .run import Failure
+from .streams import awaited, check_length, is_async_only, is_future, is_stream, stream_fields, waited
 
 NESTING = 128
 SIZE = 32 * 1024 * 1024
 """Characters in a result, each value counting as 16."""
 
 _SPECIAL = frozenset({"$bytes", "$date", "$bigint", "$file", "$object", "$number"})
-_PYDANTIC_MEMBERS = ("model_computed_fields", "model_extra", "model_fields", "model_fields_set")
+_URL_LIBRARIES = ("httpx", "httpx2", "yarl", "pydantic", "pydantic_core")
+
+
+def unreadable(reason: str) -> Failure:
+    return Failure("limit", f"the result cannot be read: {reason}. Return its data from a handler")
 
 
 def _base64(content: Any) -> str:
     return binascii.b2a_base64(content, newline=False).decode()
 
 
-@functools.lru_cache(maxsize=1024)
-def _class_fields(kind: type) -> list[str]:
-    """The public slots, properties and default values of a class. Names in capitals are its constants."""
-    found: dict[str, Any] = {}
-    for base in reversed(kind.__mro__[:-1]):
-        if base.__module__ != "builtins":
-            found |= vars(base)
-    readable = (property, functools.cached_property, types.MemberDescriptorType)
-    default = (str, int, float, type(None), enum.Enum)
-    return [
-        name
-        for name, member in found.items()
-        if name[0] != "_"
-        and (isinstance(member, readable) or (isinstance(member, default) and not name.isupper()))
-    ]
-
-
-def public_fields(value: Any) -> dict[str, Any]:
-    fields = {name: item for name, item in getattr(value, "__dict__", {}).items() if not name.startswith("_")}
-    return _with_class_fields(value, fields)
-
-
-def _with_class_fields(value: Any, fields: dict[str, Any], skip: Container[str] = ()) -> dict[str, Any]:
-    for name in _class_fields(type(value)):  # type: ignore[arg-type]
-        if name in skip:
-            continue
-        try:
-            fields[name] = getattr(value, name)
-        except Exception:
-            continue  # An unset slot, or a property with nothing to give.
-    return {name: item for name, item in fields.items() if not _is_function(item)}
-
-
-def _is_function(value: Any) -> bool:
-    return callable(value) and (isinstance(value, type | functools.partial) or hasattr(value, "__qualname__"))
-
-
-def _model_fields(model: Any) -> dict[str, Any]:
-    """A pydantic model by its wire names. A field that was never set counts if its default is a value."""
-    kind = type(model)
-    declared = getattr(kind, "model_fields", None) or kind.__fields__
-    given = (
-        model.__pydantic_fields_set__ if hasattr(model, "__pydantic_fields_set__") else model.__fields_set__
-    )
-    fields = {}
-    for name, item in (vars(model) | (getattr(model, "__pydantic_extra__", None) or {})).items():
-        field = declared.get(name)
-        if (
-            name in given
-            or (field is None and name[0] != "_")
-            or (field and item is not None and not _is_unset(item))
-        ):
-            alias = field and (getattr(field, "serialization_alias", None) or field.alias)
-            fields[alias or name] = item
-    computed = getattr(kind, "model_computed_fields", {})
-    fields |= {field.alias or name: getattr(model, name) for name, field in computed.items()}
-    return _with_class_fields(model, {}, skip={*declared, *computed, *_PYDANTIC_MEMBERS}) | fields
-
-
-def _is_unset(value: Any) -> bool:
-    return type(value).__name__.lstrip("_") in ("Unset", "UnsetType", "NotGiven")
-
-
-def is_record(value: Any) -> bool:
-    """Whether it is named fields, whatever iterating it does: that gives keys, pairs or a refusal."""
-    kind = type(value)
-    return _is_model(kind) or hasattr(kind, "to_dict") or _is_keyed(kind)
-
-
-def _is_model(kind: type) -> bool:
-    return hasattr(kind, "__pydantic_fields_set__") or hasattr(kind, "__fields_set__")
-
-
-def _is_keyed(kind: type) -> bool:
-    return callable(getattr(kind, "keys", None)) and hasattr(kind, "__getitem__")
-
-
-def fields_of(value: Any) -> Mapping[Any, Any]:
-    kind = type(value)
-    if _is_model(kind):
-        return _model_fields(value)
-    if (
-        not dataclasses.is_dataclass(kind)
-        and not hasattr(kind, "__attrs_attrs__")
-        and hasattr(kind, "to_dict")
-    ):
-        return dict(value.to_dict())
-    fields = public_fields(value) | (dict(value) if _is_keyed(kind) else {})
-    return {name: item for name, item in fields.items() if not _is_unset(item)}
-
-
 def _has_text(value: Any) -> bool:
     return any("__str__" in vars(base) for base in type(value).__mro__[:-1])
 
 
-def is_http_response(value: Any) -> bool:
-    return hasattr(type(value), "raise_for_status") and hasattr(value, "status_code")
+def _is_url(kind: type) -> bool:
+    return any(
+        package_of(base) in _URL_LIBRARIES and base.__name__.endswith(("URL", "Url")) for base in kind.__mro__
+    )
 
 
-def _wrapped_response(fields: Mapping[Any, Any]) -> Any:
-    """The HTTP response among the fields, if the others only repeat it: a download's wrapper is one."""
-    response = next((item for item in fields.values() if is_http_response(item)), None)
-    if response is None or len(fields) == 1:
-        return None
-    others = ((name, item) for name, item in fields.items() if item is not response)
-    return response if all(getattr(response, str(name), ...) == item for name, item in others) else None
+def _same(one: Any, other: Any) -> bool:
+    """Equality of encoded values, in which True is not 1."""
+    return bool(one == other) and repr(one) == repr(other)
+
+
+def _shown(items: list[Any], field: Any) -> bool:
+    """Whether the items are that field's own: its elements, keys, values or pairs."""
+    if not isinstance(field, dict):
+        return _same(items, field)
+    views = ([*field], [*field.values()], [list(pair) for pair in field.items()])
+    return any(_same(items, view) for view in views)
+
+
+class _Later:
+    """Stands for a value that only an event loop can read."""
+
+    def __init__(self, source: Any, holders: set[int]) -> None:
+        self.source, self.holders = source, holders
+        self.encoded: Any = None
+
+
+def filled(encoded: Any) -> Any:
+    if isinstance(encoded, _Later):
+        return filled(encoded.encoded)
+    if isinstance(encoded, dict):
+        return {name: filled(item) for name, item in encoded.items()}
+    return [filled(item) for item in encoded] if isinstance(encoded, list) else encoded
 
 
 class Encoder:
     def __init__(self, size: int = SIZE) -> None:
         self._left = size
         self._open: set[int] = set()
+        self.waiting: list[_Later] = []
+        """The awaitables and async streams in what was encoded, for `settle` to read."""
+        self.deferred = False
+        """Whether there were any, so that what was encoded must be `filled`."""
 
     def encode(self, value: Any) -> Any:
         kind = type(value)
@@ -181,23 +123,24 @@ class Encoder:
             case enum.Enum():
                 return self.encode(value.value)
             case str():
-                return str.__str__(value)
+                return self._beside(value, "value", str.__str__(value))
             case int():
-                return int(value)
+                return self._beside(value, "value", int(value))
             case float():
-                return self.encode(float(value))
+                return self._beside(value, "value", self.encode(float(value)))
             case bytes() | bytearray() | memoryview():
-                return {"$bytes": _base64(value)}
+                return self._beside(value, "value", {"$bytes": _base64(value)})
             case Upload():
                 return {"$file": {"name": value[0], "content_type": value[2], "base64": _base64(value[1])}}
             case tuple() if hasattr(value, "_asdict"):
-                return self._members(value._asdict())
+                return self._members(value._asdict() | own_fields(value))
             case Mapping():
-                return self._members(value)
-            case Sequence() | Iterator() if not isinstance(value, io.IOBase):
-                return [self.encode(item) for item in value]
+                return self._mapping(value)
+            case Sequence():
+                return self._with_items(value, own_fields(value), [self.encode(item) for item in value])
             case Set():
-                return sorted(map(self.encode, value), key=lambda item: json.dumps(item, ensure_ascii=False))
+                items = sorted(map(self.encode, value), key=lambda item: json.dumps(item, ensure_ascii=False))
+                return self._with_items(value, own_fields(value), items)
             case datetime.date():
                 return {"$date": value.isoformat()}
             case datetime.time():
@@ -212,15 +155,109 @@ class Encoder:
                 return self.encode(value.read())
             case BaseException():
                 return self._members({"message": str(value), **public_fields(value)})
-        if getattr(value, "__pydantic_root_model__", False):
+        return self._instance(value)
+
+    def _instance(self, value: Any) -> Any:
+        kind = type(value)
+        if getattr(value, "__pydantic_root_model__", False) is True:
             return self.encode(value.root)
         if is_http_response(value):
-            return self._members({"status": value.status_code, "body": value.content})
-        if type(value).__name__.endswith(("URL", "Url")):
+            return self._members({"status": value.status_code, "body": read_body(value)})
+        if _is_url(kind):
             return str(value)
+        if (
+            hasattr(kind, "get_secret_value")
+            and "pydantic" in map(package_of, kind.__mro__)
+            and not is_record(value)
+        ):
+            return self.encode(value.get_secret_value())
+        streams = is_stream(value)
+        if is_async_only(value) if streams else inspect.isawaitable(value):
+            self.deferred = True
+            self.waiting.append(_Later(value, set(self._open)))
+            return self.waiting[-1]
+        if streams:
+            return self.drained(value, self._items(value))
+        if is_future(value):
+            return self.encode(waited(value))
         fields = fields_of(value)
-        if (response := _wrapped_response(fields)) is not None:
+        if (response := wrapped_response(fields)) is not None:
             return self.encode(response)
-        if not fields and _has_text(value) and not is_record(value):
-            return str(value)  # With no public field, its text is all that tells it from another.
-        return self._members(fields)
+        if fields or is_record(value):
+            return self._members(fields)
+        # With no public field, its text is all that tells it from another.
+        text = str(value) if _has_text(value) else None
+        if hides_data(value, text):
+            raise unreadable(f"a {kind.__name__} has no public field, and keeps its data private")
+        return {} if text is None else text
+
+    def _mapping(self, value: Mapping[Any, Any]) -> Any:
+        encoded = self._members(value)
+        fields = own_fields(value)
+        if not fields:
+            return encoded
+        entries = encoded["$object"] if encoded.keys() == {"$object"} else encoded
+        added = {}
+        for name, item in fields.items():
+            if name in entries and (item is value[name] or item is getattr(type(value), name, ...)):
+                continue  # The entry itself, or the class's default for it.
+            field = self.encode(item)
+            if name in entries and not _same(field, entries[name]):
+                raise unreadable(f'the key and the attribute "{name}" of a {type(value).__name__} differ')
+            if name not in entries and not _same(field, encoded):  # Else it keeps the entries.
+                added[name] = field
+        return entries | added if added else encoded
+
+    def _items(self, stream: Iterable[Any]) -> list[Any]:
+        items: list[Any] = []
+        for item in stream:
+            check_length(items)
+            items.append(self.encode(item))
+        return items
+
+    def drained(self, stream: Any, items: list[Any]) -> Any:
+        """The encoded items of a stream that has ended, with any data that it has beside them."""
+        return self._with_items(stream, stream_fields(stream), items)
+
+    def _with_items(self, value: Any, fields: Mapping[str, Any], items: list[Any]) -> Any:
+        if not fields:
+            return items
+        members = self._members(fields)
+        if any(_shown(items, field) for field in members.values()):
+            return items if len(members) == 1 and _same(items, *members.values()) else members
+        return members if _shown(items, members) else self._joined(value, members, "items", items)
+
+    def _beside(self, value: Any, name: str, encoded: Any) -> Any:
+        members = self._members(own_fields(value))
+        if all(_same(encoded, field) for field in members.values()):
+            return encoded
+        return self._joined(value, members, name, encoded)
+
+    def _joined(self, value: Any, members: dict[str, Any], name: str, encoded: Any) -> Any:
+        if not _same(members.get(name, encoded), encoded):
+            raise unreadable(f'a {type(value).__name__} has a field "{name}" that is not its own {name}')
+        return members | {name: encoded}
+
+    async def settle(self) -> None:
+        """All at once, since one may end only when another has been read."""
+        waiting, self.waiting = self.waiting, []
+        if waiting:
+            await asyncio.gather(*map(self._settle, waiting))
+
+    async def _settle(self, later: _Later) -> None:
+        source = later.source
+        if is_stream(source):
+            items: list[Any] = []
+            async for item in source:
+                check_length(items)
+                self._open = set(later.holders)
+                items.append(self.encode(item))
+                await self.settle()
+            self._open = set(later.holders)
+            later.encoded = self.drained(source, items)
+        else:
+            value = await awaited(source)
+            self._open = set(later.holders)
+            later.encoded = self.encode(value)
+        await self.settle()
+        self._open = set()

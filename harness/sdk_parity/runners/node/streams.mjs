@@ -1,0 +1,80 @@
+// Tells a stream from a page, and its data from its plumbing.
+import { types } from "node:util";
+import { ownFields, publicFields } from "./fields.mjs";
+import { fold } from "./methods.mjs";
+import { isObject, lookedUp, mentions, usedBy } from "./private.mjs";
+import { Failure } from "./run.mjs";
+
+const STREAM_ITEMS = 100_000;
+const STREAM_NAME = /Stream(?!.*(Page|List|Collection)|s)|Readable/;
+/** The folded names under which a stream keeps its exchange, and how far it has got. */
+const PLUMBING = new RegExp(
+  "^((http|raw)?(request|response|client|body|headers|statuscode)|requestid|url|options|config|timeout" +
+    "|(abort)?(controller|signal)|transport|reader|decoder|parser|encoding|chunksize|buffer|index|pos(ition)?" +
+    "|(is)?(closed|done|ended|finished|started|consumed|errored|aborted|cancell?ed)|lasteventid|retry" +
+    "|current(event|run|.*snapshot)|(received)?messages)$",
+);
+
+/** @param {any} value */
+export const isIterable = (value) =>
+  isObject(value) && (Symbol.asyncIterator in value || Symbol.iterator in value);
+
+/** @param {any} value */
+const isCollection = (value) =>
+  [Array.isArray, ArrayBuffer.isView, types.isMap, types.isSet, types.isStringObject].some((is) =>
+    is(value),
+  ) || value instanceof Headers;
+
+/**
+ * A stream must be iterated to show its items. A page has a list of them, and iterating may fetch more.
+ * @param {any} value
+ */
+export function isStream(value) {
+  if (!isIterable(value) || isCollection(value)) return false;
+  const lists = publicFields(value).flatMap(([name, item]) => (Array.isArray(item) ? [name] : []));
+  // A page's `next()` may fetch the next page, so only an iterator that gives itself is known by it.
+  const iterate = value[Symbol.asyncIterator] ?? value[Symbol.iterator];
+  const isIterator = typeof value.next === "function" && /return this\s*[;}]|\[native code]/.test(iterate);
+  if (isIterator || STREAM_NAME.test(value.constructor?.name)) return true;
+  if (lookedUp(value).length > 0) return false;
+  return lists.length === 0 || iteratesPrivately(value, iterate, lists);
+}
+
+/**
+ * Whether its items come from elsewhere than its public lists.
+ * @param {object} value
+ * @param {Function} iterate
+ * @param {string[]} lists
+ */
+function iteratesPrivately(value, iterate, lists) {
+  if (mentions(iterate).some((name) => lists.includes(name.replace(/^[#_]+/, "")))) return false;
+  return usedBy(value, iterate).some((item) => isIterable(item) || item instanceof Response);
+}
+
+/**
+ * The data that a stream has beside its items, such as a total or a cursor.
+ * @param {object} stream
+ */
+export function streamFields(stream) {
+  if ("pipe" in stream && "readableEnded" in stream) return []; // Node's own streams show all their state.
+  const fields = ownFields(stream).filter(([name, item]) => !isPlumbing(name, item));
+  return fields.some(([, item]) => item !== null && item !== undefined) ? fields : [];
+}
+
+/**
+ * A stream within a stream is its source, or another view of the same items.
+ * @param {string} name
+ * @param {unknown} item
+ */
+const isPlumbing = (name, item) =>
+  isStream(item) || PLUMBING.test(fold(name)) || (name === "status" && typeof item === "number");
+
+/** @param {unknown[]} items */
+export function checkLength(items) {
+  if (items.length === STREAM_ITEMS) {
+    throw new Failure(
+      "limit",
+      `the stream has more than the limit of ${STREAM_ITEMS} items: does it ever end?`,
+    );
+  }
+}

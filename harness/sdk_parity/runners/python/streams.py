@@ -1,0 +1,106 @@
+"""Tells the values that are still to come: futures, streams, and the managers that open them."""
+
+import asyncio
+import inspect
+import io
+import re
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence, Set
+from concurrent.futures import Future
+from typing import Any
+
+from .fields import fields_of, is_record, own_fields
+from .methods import fold
+from .private import mentions, private_fields
+from .responses import is_http_response
+from .run import Failure
+
+STREAM_ITEMS = 100_000
+
+_PLAIN = (str, bytes, bytearray, int, float, type(None), Mapping, Sequence, Set, io.IOBase)
+_STREAM_NAME = re.compile(r"Stream(?!.*(Page|List|Collection)|s)")
+_PLUMBING = re.compile(
+    r"(http|raw)?(request|response|client|body|headers|statuscode)|requestid|url|options|config|timeout"
+    r"|(abort)?(controller|signal)|transport|reader|decoder|parser|encoding|chunksize|buffer|index|pos(ition)?"
+    r"|(is)?(closed|done|ended|finished|started|consumed|errored|aborted|cancell?ed)|lasteventid|retry"
+    r"|current(event|run|.*snapshot)|(received)?messages"
+)
+"""The folded names under which a stream keeps its exchange, and how far it has got."""
+
+
+def is_future(value: Any) -> bool:
+    kind = type(value)
+    return hasattr(kind, "add_done_callback") and hasattr(kind, "result") and not hasattr(kind, "__await__")
+
+
+def waited(value: Any) -> Any:
+    while is_future(value):
+        value = value.result()
+    return value
+
+
+async def awaited(value: Any) -> Any:
+    while inspect.isawaitable(value) or is_future(value):
+        if isinstance(value, Future):
+            value = asyncio.wrap_future(value)  # This loop may be what completes it.
+        value = await value if inspect.isawaitable(value) else waited(value)
+    return value
+
+
+def is_async_only(value: Any) -> bool:
+    kind = type(value)
+    return any(
+        hasattr(kind, f"__a{name}__") and not hasattr(kind, f"__{name}__") for name in ("iter", "enter")
+    )
+
+
+def is_stream(value: Any) -> bool:
+    """A stream must be iterated to show its items. A page lists them, and iterating may fetch more."""
+    if isinstance(value, _PLAIN):
+        return False
+    if isinstance(value, Iterator | AsyncIterator):
+        return True
+    kind = type(value)
+    iterate = getattr(kind, "__iter__", None) or getattr(kind, "__aiter__", None)
+    if iterate is None or is_record(value) or is_http_response(value):
+        return False
+    if _STREAM_NAME.search(kind.__name__):
+        return True
+    lists = {name for name, item in fields_of(value).items() if isinstance(item, list | tuple)}
+    return not lists or _iterates_privately(value, mentions(iterate), lists)
+
+
+def _iterates_privately(value: Any, used: set[str], lists: set[str]) -> bool:
+    """Whether its items come from elsewhere than its public lists."""
+    if {name.lstrip("_") for name in used} & lists:
+        return False
+    sources = (item for name, item in private_fields(value).items() if name in used)
+    return any(
+        isinstance(item, list | tuple | Iterator | AsyncIterator) or is_http_response(item)
+        for item in sources
+    )
+
+
+def is_manager(value: Any, method: str) -> bool:
+    """Whether it is only there to be entered, as in `with client.stream() as events`."""
+    if not hasattr(type(value), method) or isinstance(value, (*_PLAIN, Iterator, AsyncIterator)):
+        return False
+    return type(value).__module__ == "contextlib" or "Stream" in type(value).__name__ or not fields_of(value)
+
+
+def stream_fields(stream: Any) -> dict[str, Any]:
+    """The data that a stream has beside its items, such as a total or a cursor."""
+    fields = {name: item for name, item in own_fields(stream).items() if not _is_plumbing(name, item)}
+    return fields if any(item is not None for item in fields.values()) else {}
+
+
+def _is_plumbing(name: str, item: Any) -> bool:
+    """A stream within a stream is its source, or another view of the same items."""
+    is_source = isinstance(item, io.IOBase) or is_stream(item)
+    return is_source or bool(_PLUMBING.fullmatch(fold(name))) or (name == "status" and isinstance(item, int))
+
+
+def check_length(items: list[Any]) -> None:
+    if len(items) == STREAM_ITEMS:
+        raise Failure(
+            "limit", f"the stream has more than the limit of {STREAM_ITEMS} items: does it ever end?"
+        )
