@@ -69,7 +69,7 @@ class LiveStreamPage:
     def __iter__(self): raise AssertionError("iterating a page may fetch the next")
 
 class LogStream:
-    def __init__(self, id): self.data, self.id = [1, 2], id
+    def __init__(self, id): self.data, self.id, self.has_more = [1, 2], id, False
     def __iter__(self): return iter(self.data)
 
 class Hidden:
@@ -174,8 +174,8 @@ class Sdk:
     def sequence(self, id): return Sequence(id)
     def stream_page(self, id): return LiveStreamPage((1, 2), id)
     def stream_name(self, id): return LogStream(id)
-    def private_items(self, id): return given(Hidden(1, 2), id=id)
-    def other_list(self, id): return given(Hidden(id), warnings=[])
+    def private_items(self, id): return given(Hidden(1, 2), id=id, total=2)
+    def other_list(self, id): return given(Hidden(id), warnings=[], next_cursor=None)
     def usage(self, id): return given(Counted(self), _usage={"id": id})
     def iterable(self, id): return Hidden(id)
     def nested_iterable(self, id): return {"events": Hidden(id)}
@@ -247,7 +247,7 @@ class Page {
   *[Symbol.iterator]() { throw new Error("iterating a page may fetch the next"); }
 }
 class LiveStreamPage extends Page {}
-class LogStream extends Page { *[Symbol.iterator]() { yield* this.data; } }
+class LogStream extends Page { hasMore = false; *[Symbol.iterator]() { yield* this.data; } }
 class Hidden {
   #items;
   constructor(...items) { this.#items = items; }
@@ -300,8 +300,8 @@ export const client = () => ({
   sequence: (id) => new Page(id),
   streamPage: (id) => new LiveStreamPage(id),
   streamName: (id) => new LogStream(id),
-  privateItems: (id) => given(events(1, 2), { id }),
-  otherList: (id) => given(new Hidden(id), { warnings: [] }),
+  privateItems: (id) => given(events(1, 2), { id, total: 2 }),
+  otherList: (id) => given(new Hidden(id), { warnings: [], nextCursor: null }),
   usage(id) { return given(new ChatStream(this), { _usage: { id } }); },
   iterable: (id) => new Hidden(id),
   nestedIterable: (id) => ({ events: { *[Symbol.iterator]() { yield id; } } }),
@@ -359,10 +359,9 @@ READ = {
     "text": {"value": "a", **ID},
     "sequence": {"data": [1, 2], **ID},
     "stream_page": {"data": [1, 2], **ID},
-    "stream_name": {"data": [1, 2], **ID},
-    "private_items": {"items": [1, 2], **ID},
-    "other_list": {"items": ["x"], "warnings": []},
-    "usage": {"items": [1, 2], "usage": ID},
+    "stream_name": {"data": [1, 2], "has_more": False, **ID},
+    "private_items": {"items": [1, 2], "total": 2, **ID},
+    "other_list": {"items": ["x"], "warnings": [], "next_cursor": None},
     "iterable": ["x"],
     "nested_iterable": {"events": ["x"]},
     "nested_stream": {"events": ["x"]},
@@ -385,6 +384,7 @@ READ = {
 HEALTHY = {
     "urls": {"expect": {"result": ["https://x.test/"] * 2}},
     "plain_stream": {"expect": {"result": [1, 2]}},
+    "usage": {"args": ["x"], "expect": {"result": [1, 2]}},
     "handle": {"expect": {"result": {}}},
     "literal_handle": {"expect": {"result": {}}},
     "empty": {"expect": {"result": [{}, {}, []]}},

@@ -5,8 +5,6 @@ import { given, hidesData, isObject, isPlain } from "./private.mjs";
 import { Failure } from "./run.mjs";
 import { checkLength, isStream, streamFields } from "./streams.mjs";
 
-export { isPlain };
-
 const NESTING = 128;
 /** Characters in a result, each value counting as 16. */
 const SIZE = 32 * 1024 * 1024;

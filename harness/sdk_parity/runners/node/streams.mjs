@@ -2,7 +2,7 @@
 import { types } from "node:util";
 import { ownFields, publicFields } from "./fields.mjs";
 import { fold } from "./methods.mjs";
-import { isObject, lookedUp, mentions, usedBy } from "./private.mjs";
+import { isObject, lookedUp, mentions, privateData, usedBy } from "./private.mjs";
 import { Failure } from "./run.mjs";
 
 const STREAM_ITEMS = 100_000;
@@ -14,6 +14,8 @@ const PLUMBING = new RegExp(
     "|(is)?(closed|done|ended|finished|started|consumed|errored|aborted|cancell?ed)|lasteventid|retry" +
     "|current(event|run|.*snapshot)|(received)?messages)$",
 );
+const PAGING =
+  /^((next|prev(ious)?)(page|cursor|offset|link|token|url)\w*|page(number|info|token)?|cursor|has(more|next\w*)|total(count|items|pages|results)?)$/;
 
 /** @param {any} value */
 export const isIterable = (value) =>
@@ -52,13 +54,20 @@ function iteratesPrivately(value, iterate, lists) {
 }
 
 /**
- * The data that a stream has beside its items, such as a total or a cursor.
+ * The data beside the items, if a total or a cursor shows it to be a page. Events are only a list.
  * @param {object} stream
  */
 export function streamFields(stream) {
   if ("pipe" in stream && "readableEnded" in stream) return []; // Node's own streams show all their state.
-  const fields = ownFields(stream).filter(([name, item]) => !isPlumbing(name, item));
-  return fields.some(([, item]) => item !== null && item !== undefined) ? fields : [];
+  const own = ownFields(stream);
+  const fields = own.filter(([name, item]) => !isPlumbing(name, item));
+  if (STREAM_NAME.test(stream.constructor?.name) && !fields.some(([, item]) => Array.isArray(item)))
+    return [];
+  // With no source to read from, it iterates its own fields, as a point does.
+  const isSync = !(Symbol.asyncIterator in stream);
+  if (isSync && fields.length > 0 && fields.length === own.length && privateData(stream).length === 0)
+    return fields;
+  return fields.some(([name]) => PAGING.test(fold(name))) ? fields : [];
 }
 
 /**

@@ -25,6 +25,9 @@ _PLUMBING = re.compile(
     r"|current(event|run|.*snapshot)|(received)?messages"
 )
 """The folded names under which a stream keeps its exchange, and how far it has got."""
+_PAGING = re.compile(
+    r"(next|prev(ious)?)(page|cursor|offset|link|token|url)\w*|page(number|info|token)?|cursor|has(more|next\w*)|total(count|items|pages|results)?"
+)
 
 
 def is_future(value: Any) -> bool:
@@ -88,9 +91,15 @@ def is_manager(value: Any, method: str) -> bool:
 
 
 def stream_fields(stream: Any) -> dict[str, Any]:
-    """The data that a stream has beside its items, such as a total or a cursor."""
-    fields = {name: item for name, item in own_fields(stream).items() if not _is_plumbing(name, item)}
-    return fields if any(item is not None for item in fields.values()) else {}
+    """The data beside the items, if a total or a cursor shows it to be a page. Events are only a list."""
+    own = own_fields(stream)
+    fields = {name: item for name, item in own.items() if not _is_plumbing(name, item)}
+    holds_items = any(isinstance(item, list | tuple) for item in fields.values())
+    if _STREAM_NAME.search(type(stream).__name__) and not holds_items:
+        return {}
+    # With no source to read from, it iterates its own fields, as a point does.
+    sourceless = len(fields) == len(own) and not is_async_only(stream) and not private_fields(stream)
+    return fields if sourceless or any(_PAGING.fullmatch(fold(name)) for name in fields) else {}
 
 
 def _is_plumbing(name: str, item: Any) -> bool:
