@@ -56,5 +56,5 @@ def test_an_assembled_request_is_opaque() -> None:
 def test_no_topic_has_gone_missing() -> None:
     files = [file for pattern in SETTINGS["fixtures"] for file in PARITY.glob(pattern)]
     count = sum(len(json.loads(file.read_text(encoding="utf-8"))["operations"]) for file in files)
-    assert count >= 547
+    assert count >= 622
     assert SETTINGS["min_operations"] >= 29
