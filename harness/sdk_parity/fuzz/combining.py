@@ -20,9 +20,11 @@ _EXAMPLES = 20
 _TRIALS_PER_EXAMPLE = 25
 """An example costs Hypothesis more than a case costs the SDKs, so each one's values serve many trials."""
 
+# A lone surrogate is no UTF-8, and a NUL fits in no environment variable or file name.
+_CHARACTERS = st.characters(codec="utf-8", min_codepoint=1)
 _VALUES = st.fixed_dictionaries(
     {
-        str: st.lists(st.text(max_size=8), min_size=1, max_size=4),
+        str: st.lists(st.text(_CHARACTERS, max_size=8), min_size=1, max_size=4),
         int: st.lists(st.integers(-limits.SAFE_INTEGER, limits.SAFE_INTEGER), min_size=1, max_size=3),
         float: st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=2),
     }

@@ -16,6 +16,7 @@ class Sdk:
     def raw(self, id): return httpx.get(f"{self.url}/a/{id}").status_code > 0
     def limit(self, limit): return {"limit": limit, "id": uuid.uuid4().hex}
     def both(self, a, b): return a < 0 and b < 0
+    def name(self, text): return "\\0" in text
     def also(self, a, b): return self.both(a, b)
     def refuse(self, n):
         if n < 0: raise ValueError("must not be negative")
@@ -28,6 +29,7 @@ export const client = ({ base_url }) => ({
   limit: (limit) => ({ limit: limit || 10, id: crypto.randomUUID() }),
   both: () => false,
   also: () => false,
+  name: () => false,
   refuse(n) { if (n < 0) throw new RangeError("too low"); },
 });
 """
@@ -173,6 +175,12 @@ def test_combinations_with_one_cause_are_one_finding(project):
     cases = [{"name": name, "args": [1, 1]} for name in ("both", "also")]
     findings = fuzz(project, *cases, options=["--time", "2"]).report["findings"]
     assert [sorted(each["calls"]) for each in findings] == [["also", "both"]]
+
+
+def test_no_drawn_text_holds_a_nul(project):
+    run = fuzz(project, {"name": "name", "args": ["x"]}, options=["--time", "3"])
+    assert (run.code, run.report["findings"]) == (0, [])
+    assert run.report["tried"] > 100
 
 
 def test_it_warns_of_an_id_that_every_sdk_leaves_unencoded(project):
