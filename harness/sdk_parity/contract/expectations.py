@@ -72,7 +72,7 @@ def read_expectation(
 
 
 def _check_labels(matchers: list[Matcher]) -> None:
-    for label, count in Counter(each.operand for each in matchers if each.kind == "$same").items():
+    for label, count in Counter(each.label for each in matchers if each.kind == "$same").items():
         if count == 1:
             raise Invalid((), f'the "$same" label "{label}" is used only once, so it checks nothing.')
 

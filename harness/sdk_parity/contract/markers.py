@@ -66,6 +66,8 @@ def _read_expected(word: str, operand: Any, depth: int) -> Any:
     if word == "$contains":
         # The keys are names even if one of them is a reserved word, so the values are read apart.
         return Matcher(word, dict(zip(operand, expected(list(operand.values()), depth), strict=True)))
+    if word == "$same" and isinstance(operand, list):
+        return Matcher(word, expected(operand, depth))
     if word == "$regex":
         re.compile(operand)
     if word == "$between" and operand[0] > operand[1]:

@@ -100,10 +100,12 @@ class Comparison:
             self._members(matcher.operand, actual, at)
         elif matcher.kind == "$agree":
             self.to_agree[at] = actual
-        elif matcher.kind == "$same":
-            first, value = self._bound.setdefault(matcher.operand, (at, actual))
+        elif matcher.label is not None:
+            first, value = self._bound.setdefault(matcher.label, (at, actual))
             if not equal(value, actual):
                 self.differ(at, matcher, actual, f"not the value at {first}")
+            elif isinstance(matcher.operand, list):
+                self._match(matcher.operand[1], actual, at)
         elif not accepts(matcher, actual):
             self.differ(at, matcher, actual)
 

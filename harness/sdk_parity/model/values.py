@@ -27,6 +27,13 @@ class Matcher:
     kind: str
     operand: Any
 
+    @property
+    def label(self) -> str | None:
+        """That of a `$same`, whose operand is a label, or a label and a matcher for the value's shape."""
+        if self.kind != "$same":
+            return None
+        return str(self.operand[0] if isinstance(self.operand, list) else self.operand)
+
 
 @dataclass(frozen=True, slots=True)
 class BigInt:
@@ -110,7 +117,7 @@ def written(value: Any) -> Any:
         case Matcher("$contains", operand):
             return {"$contains": {key: written(item) for key, item in operand.items()}}
         case Matcher(kind, operand):
-            return {kind: operand}
+            return {kind: written(operand)}
         case bytes():
             return {"$bytes": to_base64(value)}
         case Date(text):

@@ -151,6 +151,11 @@ def run(new_project):
     cases |= {f"same {at}": with_matchers({"/wire/0/method": SAME, at: SAME}) for at in WORDS}
     cases |= {
         "same": with_matchers(dict.fromkeys(WORDS, SAME)),
+        "same shape": with_matchers({WORDS[0]: SAME, WORDS[1]: {"$same": ["word", {"$type": "string"}]}}),
+        "other shape": with_matchers({WORDS[0]: SAME, WORDS[1]: {"$same": ["word", {"$regex": "no"}]}}),
+        "shape alone": with_matchers(
+            {"/wire/0/method": SAME, WORDS[1]: {"$same": ["word", {"$regex": ".*"}]}}
+        ),
         "same for each SDK": disagreeing({"two": "y"}, result=[{"a": SAME, "n": 1}], error={"message": SAME}),
         "absent": with_matchers(
             {at: {"$any": True} for at in ("/wire/0/query/b", "/wire/0/headers/b", "/result/0/b")}
@@ -179,6 +184,29 @@ def test_every_matcher_in_every_place(run, place):
 def test_same_holds_one_value_for_each_sdk(run):
     assert {*run.statuses["same"].values(), *run.statuses["same for each SDK"].values()} == {"pass"}
     assert [run.places(f"same {at}", "one") for at in WORDS] == [[at] for at in WORDS]
+
+
+def test_same_with_a_shape_checks_both(run):
+    names = ("same shape", "other shape", "shape alone")
+    assert [run.places(name, "one") for name in names] == [[], [WORDS[1]], [WORDS[1]]]
+
+
+@pytest.mark.parametrize(
+    ("operand", "cause"),
+    [
+        (["a"], "must be a label, or a list"),
+        (["a", "b"], "must be a label, or a list"),
+        (["a", {"$agree": True}], "must be a label, or a list"),
+        (["a", {"$regex": "("}], '"$regex" cannot be read'),
+        (["b", {"$type": "string"}], "used only once"),
+    ],
+)
+def test_a_shape_that_cannot_be_read(project, operand, cause):
+    project.toy()
+    project.contract({"name": "a", "expect": {"result": [{"$same": operand}, {"$same": "a"}]}})
+    run = project.check()
+    assert run.code == 2
+    assert cause in run.err
 
 
 def test_any_needs_a_value(run):
