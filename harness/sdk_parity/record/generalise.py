@@ -1,25 +1,20 @@
 """One expected value for all that the SDKs gave at a place, over several runs."""
 
-from collections import defaultdict
+import itertools
 from typing import Any
 
 from ..judge.agreement import majority
-from ..judge.compare import Comparison, equal, is_number, item_at
-from ..judge.secrets import Masker, at_credential
-from ..model import jsontext
+from ..judge.compare import Comparison, equal, has_type, is_number, item_at
+from ..judge.secrets import Masker
 from ..model.pointer import child, split
-from ..model.values import ABSENT, Matcher, written
-from .patterns import Samples, number_matcher, text_matcher, type_matcher
+from ..model.values import ABSENT, Matcher
+from .patterns import is_signature, secret_matcher, text_matcher
+from .ranges import is_elapsed, number_matcher
+from .samples import Evidence, Samples, Unlike, pace, require_one_pace, varies
+from .ties import Varying, tied
+from .times import is_day, is_time, require_one_time
 
 AGREE = Matcher("$agree", True)
-
-
-class _Varying:
-    """A matcher that becomes `$same` if another place turns out to hold the same values."""
-
-    def __init__(self, at: str, matcher: Matcher) -> None:
-        self.at = at
-        self.matcher = matcher
 
 
 def _member(samples: Samples, key: Any) -> Samples:
@@ -28,31 +23,38 @@ def _member(samples: Samples, key: Any) -> Samples:
     ]
 
 
-def varies(runs: Any) -> bool:
-    return not all(equal(runs[0], value) for value in runs[1:])
+def _name(at: str) -> str:
+    return next(step for step in reversed(split(at)) if not step.isdigit())
 
 
 class Generaliser:
     """Where the SDKs disagree it takes the majority's value, or the first's: judging that shows the rest."""
 
-    def __init__(self, masker: Masker, wait_slack: float) -> None:
+    def __init__(self, evidence: Evidence, masker: Masker, wait_slack: float) -> None:
+        self.unlike: dict[str, str] = {}
+        """For each varying place where the SDKs mean different things: how."""
+        self.in_doubt = False
+        """More runs could give a narrower matcher, or show a difference."""
+        self._evidence = evidence
         self._masker = masker
         self._wait_slack = wait_slack
-        self._alike: dict[str, list[_Varying]] = defaultdict(list)
+        self._varying: list[Varying] = []
         self._labels: set[str] = set()
 
     def expectation(self, samples: Samples, old: Any) -> Any:
         """`old` is what was expected before, whose matchers stay wherever they still fit."""
         draft = self._value(samples, old, "")
-        labels = set(self._labels)
-        for places in self._alike.values():
-            if len(places) > 1:
-                label = next((step for step in reversed(split(places[0].at)) if not step.isdigit()), "value")
-                while label in labels:
-                    label += "'"
-                labels.add(label)
-                for place in places:
-                    place.matcher = Matcher("$same", label)
+        waits = (exchange.get("waits_ms", ()) for runs in samples for exchange in runs)
+        longest = [max(gap) for gap in itertools.zip_longest(*waits, fillvalue=0)]
+        for places, in_every_sdk in tied(self._varying, longest):
+            label = _name(places[0].at)
+            while label in self._labels:
+                label += "'"
+            self._labels.add(label)
+            for place in places:
+                place.matcher = Matcher("$same", [label, place.matcher])
+                if not in_every_sdk:
+                    self.unlike[place.at] = "one SDK repeats a value here, and another makes a new one"
         return _settled(draft)
 
     def _value(self, samples: Samples, old: Any, at: str) -> Any:
@@ -63,6 +65,10 @@ class Generaliser:
             return kept
         if all(isinstance(value, dict) for value in values):
             keys = dict.fromkeys(key for value in values for key in value)
+            if at.count("/") > (2 if at.startswith("/wire") else 0) and any(
+                self._masker.key(k) != k for k in keys
+            ):
+                return AGREE
             return self._members(samples, old if isinstance(old, dict) else {}, keys, at)
         if all(isinstance(value, list) for value in values):
             olds = old if isinstance(old, list) else []
@@ -94,39 +100,57 @@ class Generaliser:
             if not all(isinstance(value, dict) for value in values):
                 return None
             return Matcher("$contains", self._members(samples, old.operand, old.operand, at))
-        if old.kind == "$same":
-            # If it no longer holds, that is a fault in the SDKs, and judging will show it.
-            self._labels.add(old.operand)
-            return old
+        if old.label is not None:
+            # If the tie no longer holds, that is a fault in the SDKs, and judging will show it.
+            self._labels.add(old.label)
+            if not isinstance(old.operand, list) or self._kept(old.operand[1], samples, at):
+                return old
+            shape = self._value(samples, ABSENT, at)
+            if not isinstance(shape, Varying):
+                return old
+            self._varying = [each for each in self._varying if each is not shape]
+            return Matcher("$same", [old.label, shape.matcher])
         comparison = Comparison()
         for value in values:
             comparison.compare(old, value, at)
         return None if comparison.differences else old
 
     def _leaf(self, samples: Samples, values: list[Any], at: str) -> Any:
-        steps = split(at)
-        secret = any(
-            not equal(value, self._masker.value(value, secret=at_credential(at))) for value in values
-        )
-        changing = [varies(runs) for runs in samples]
-        slack = self._wait_slack if steps[0] == "waits_ms" else 0
-        if not any(changing) and not slack:
+        secret = any(not equal(value, self._masker.at(at, value)) for value in values)
+        is_wait, name = at.startswith("/waits_ms"), _name(at)
+        slack = self._wait_slack if is_wait else 0
+        if not any(map(varies, samples)) and not slack:
             return AGREE if secret else self._common([runs[0] for runs in samples])
-        if all(map(is_number, values)):
-            name = next(step for step in reversed(steps) if not step.isdigit())
-            matcher = number_matcher(samples, name, slack=slack)
-        elif not all(changing):
-            matcher = None
-        elif all(isinstance(value, str) for value in values) and not secret:
-            matcher = text_matcher(samples, per_sdk=steps[2:3] == ["headers"] and steps[0] == "wire")
-        else:
-            matcher = type_matcher(values)
-        if matcher is None:
+        try:
+            place = Varying(at, self._matcher(samples, at, secret, slack), samples, timed=is_signature(name))
+        except Unlike as unlike:
+            self.unlike[at] = str(unlike)
             return AGREE
-        varying = _Varying(at, matcher)
-        if all(changing) and steps[0] != "waits_ms" and isinstance(values[0], str):
-            self._alike[_fingerprint(samples)].append(varying)
-        return varying
+        place.timed |= is_time(samples[0])
+        is_id = isinstance(values[0], str) or (
+            type(values[0]) is int and not is_wait and not is_elapsed(name)
+        )
+        if is_id and all(map(varies, samples)) and not is_day(samples[0]):
+            self._varying.append(place)
+        return place
+
+    def _matcher(self, samples: Samples, at: str, secret: bool, slack: float) -> Matcher:
+        values = [value for runs in samples for value in runs]
+        steps, name, (_, fresh, lag) = split(at), _name(at), self._evidence
+        numeric = all(map(is_number, values))
+        if not numeric or any(map(is_time, samples)):
+            require_one_pace([pace(runs, fresh) for runs in samples])
+            require_one_time(samples, lag)
+        if numeric:
+            matcher, in_doubt = number_matcher(samples, name, fresh, sent=steps[0] == "wire", slack=slack)
+        elif not all(isinstance(value, str) for value in values):
+            return _type_matcher(values)
+        elif secret:
+            return secret_matcher(samples, name)
+        else:
+            matcher, in_doubt = text_matcher(samples, name, header=steps[:3:2] == ["wire", "headers"])
+        self.in_doubt |= in_doubt
+        return matcher
 
     @staticmethod
     def _common(values: list[Any]) -> Any:
@@ -134,12 +158,15 @@ class Generaliser:
         return values[0] if isinstance(common, Matcher) else common
 
 
-def _fingerprint(samples: Samples) -> str:
-    return jsontext.dumps(written(samples))
+def _type_matcher(values: list[Any]) -> Matcher:
+    for name in ("date", "bytes", "boolean"):
+        if all(has_type(value, name) for value in values):
+            return Matcher("$type", name)
+    raise Unlike("its type varies")
 
 
 def _settled(value: Any) -> Any:
-    if isinstance(value, _Varying):
+    if isinstance(value, Varying):
         return value.matcher
     if isinstance(value, Matcher) and value.kind == "$contains":
         return Matcher("$contains", _settled(value.operand))

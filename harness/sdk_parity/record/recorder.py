@@ -7,22 +7,24 @@ from typing import Any, Literal, NamedTuple
 from ..contract.document import Document, Span
 from ..contract.editor import Editor
 from ..contract.fixtures import read_case
-from ..gate import CLOCK_STEP_MS, Gate
-from ..judge.agreement import describe_exchanges
+from ..gate import Gate
 from ..judge.compare import equal
+from ..judge.secrets import Masker
 from ..judge.verdicts import judge
 from ..model import jsontext
 from ..model.case import Case
-from ..model.observation import Observation
+from ..model.observation import Raised
+from ..model.pointer import child, covers
 from ..model.schema import Invalid, validate
-from ..model.values import marker, native
+from ..model.values import ABSENT, marker
 from ..model.verdict import CaseResult, Difference
-from .draft import Runs, draft_expect
+from .draft import Draft, draft_expect, with_error_type
+from .errors import objection, unchecked
 from .ignoring import headers_to_ignore
+from .samples import Evidence, Runs
+from .sampling import Sampler
 from .update import changes, patched
 
-_MORE_RUNS = 18
-"""For a case that varies: two runs say that it does, but not how widely."""
 _BATCH = 500
 _FINDING = re.compile(r".*_fuzz_\d+", re.DOTALL)
 """`parity fuzz --save` names an operation so. It cannot know how the SDKs will be fixed."""
@@ -34,8 +36,11 @@ class Recording(NamedTuple):
     changes: tuple[Difference, ...] = ()
     """For an update, or a count of replies: `expected` is the old value, and `actual` the new."""
     reason: str = ""
+    """For a refusal: why. Otherwise what the expectation leaves unchecked, if that differs."""
     judged: CaseResult | None = None
     """For a refusal: how the SDKs fare against the draft."""
+    unlike: tuple[str, ...] = ()
+    """For a refusal: the varying places where the SDKs mean different things."""
 
 
 class RecordResult(NamedTuple):
@@ -58,7 +63,9 @@ def record(gate: Gate, cases: Sequence[Case], *, update: bool = False) -> Record
         for recording in recorder.batch(wanted[start : start + _BATCH])
     ]
     recorder.save()
-    return RecordResult(recordings, headers_to_ignore(each.judged for each in recordings if each.judged))
+    return RecordResult(
+        recordings, headers_to_ignore((each.judged, each.unlike) for each in recordings if each.judged)
+    )
 
 
 class _Recorder:
@@ -68,13 +75,12 @@ class _Recorder:
         self._editors: dict[str, Editor] = {}
 
     def batch(self, cases: Sequence[Case]) -> Iterator[Recording]:
-        runs: dict[str, list[Mapping[str, Observation]]] = {case.name: [] for case in cases}
-        self._run(cases, range(1), runs)
-        sound = [case for case in cases if not any(seen.problem for seen in runs[case.name][0].values())]
-        self._run(sound, range(1, 2), runs)
-        self._run(
-            [case for case in sound if self._varies(case, runs[case.name])], range(2, 2 + _MORE_RUNS), runs
-        )
+        sampler = Sampler(self._gate, cases)
+        open_cases = [
+            case for case in sampler.sound(cases) if not self._holds(case, sampler.evidence(case).runs)
+        ]
+        sampler.probe(open_cases)
+        sampler.settle(open_cases, lambda case: self._draft(case, sampler.evidence(case)).in_doubt)
         late = {each.case: each.sdk for each in self._gate.pool.late_requests()}
         for case in cases:
             if case.name in late:
@@ -82,18 +88,15 @@ class _Recorder:
                     case, "refused", reason=f"{late[case.name]} sent a request after the call was over"
                 )
             else:
-                yield self._decide(case, runs[case.name])
+                yield self._decide(case, sampler.evidence(case))
 
-    def _run(
-        self, cases: Sequence[Case], rounds: range, runs: dict[str, list[Mapping[str, Observation]]]
-    ) -> None:
-        shifted = (case._replace(clock_ms=turn * CLOCK_STEP_MS) for turn in rounds for case in cases)
-        for case, observed in self._gate.pool.run(shifted):
-            runs[case.name].append(observed)
+    def _holds(self, case: Case, runs: Runs) -> bool:
+        return case.expect is not None and self._failure(case, runs) is None
 
-    def _varies(self, case: Case, runs: Runs) -> bool:
-        first, second = (describe_exchanges(case, self._gate.sdks, observed) for observed in runs)
-        return not equal(first, second)
+    def _draft(self, case: Case, evidence: Evidence, masker: Masker | None = None) -> Draft:
+        gate = self._gate
+        trusted = [sdk for sdk in gate.sdks if sdk.name not in case.known] or gate.sdks
+        return draft_expect(case, trusted, evidence, masker or gate.masker(case, *evidence.runs))
 
     def _failure(self, case: Case, runs: Runs) -> CaseResult | None:
         """The first run that fails the case, as it may be shown."""
@@ -103,14 +106,14 @@ class _Recorder:
                 return self._gate.shown(result, observed)
         return None
 
-    def _decide(self, case: Case, runs: Runs) -> Recording:
-        gate = self._gate
+    def _decide(self, case: Case, evidence: Evidence) -> Recording:
+        gate, runs = self._gate, evidence.runs
         for observed in runs:
             if any(seen.problem for seen in observed.values()):
                 judged = gate.shown(judge(case._replace(expect=None), gate.sdks, observed), observed)
                 verdicts = {name: judged.verdicts[name] for name, seen in observed.items() if seen.problem}
                 return Recording(case, "refused", reason="it did not run", judged=CaseResult(case, verdicts))
-        if case.expect is not None and self._failure(case, runs) is None:
+        if self._holds(case, runs):
             return Recording(case, "unchanged")
         masker = gate.masker(case, *runs)
         is_finding = case.expect is None and _FINDING.fullmatch(case.name) is not None
@@ -125,8 +128,8 @@ class _Recorder:
         used = max(len(seen.requests) for observed in runs for seen in observed.values())
         dropped = is_finding and used < case.scripted
         fitted = _with_first_replies(operation, used) if dropped else operation
-        trusted = [sdk for sdk in gate.sdks if sdk.name not in case.known] or gate.sdks
-        expect = draft_expect(case, trusted, runs, masker)
+        expect, unlike, _ = self._draft(case, evidence, masker)
+        errors = _errors(case, runs)
         if is_finding and used > 1 and all(seen.waits_ms is not None for seen in runs[0].values()):
             expect.setdefault("waits_ms", [0] * (used - 1))  # Not to wait may be the very fix.
         if case.expect is not None:
@@ -137,6 +140,10 @@ class _Recorder:
                 for d in v.differences
             ]
             expect = patched(operation["expect"], expect, failing)
+            errors = errors if any(covers("/error", at) for at in failing) else {}
+        used_to_return = case.expect is not None and case.expect.error is ABSENT
+        if errors and (why := objection(errors, used_to_return=used_to_return)):
+            return Recording(case, "refused", reason=masker.text(why))
         try:
             drafted = self._reread(case, fitted | {"expect": expect})
         except Invalid as invalid:
@@ -144,17 +151,17 @@ class _Recorder:
                 case, "refused", reason=masker.text(f"what it did cannot be written down: {invalid.cause}")
             )
         if failure := self._failure(drafted, runs):
-            return Recording(case, "refused", reason=_why(failure), judged=failure)
-        if gate.secrets.find(_decoded(expect)) or not equal(expect, masker.value(expect)):
-            return Recording(
-                case, "refused", reason="its expectation would hold a credential that is not in the contract"
-            )
+            reason = masker.text(_why(failure, unlike))
+            return Recording(case, "refused", reason=reason, judged=failure, unlike=tuple(unlike))
+        if place := next(_credentials(expect, "", masker), None):
+            reason = f"its expectation would hold, at {place}, a credential that is not in the contract"
+            return Recording(case, "refused", reason=masker.text(reason))
         self._write(case, operation, fitted | {"expect": expect})
+        notes = masker.text("\n".join(unchecked(errors, list(expect.get("error", ()))))) if errors else ""
         if case.expect is None:
-            return Recording(
-                case, "recorded", (Difference("/replies", case.scripted, used),) if dropped else ()
-            )
-        return Recording(case, "updated", tuple(map(masker.difference, changes(case, drafted))))
+            counts = (Difference("/replies", case.scripted, used),) if dropped else ()
+            return Recording(case, "recorded", counts, notes)
+        return Recording(case, "updated", tuple(map(masker.difference, changes(case, drafted))), notes)
 
     def _reread(self, case: Case, operation: dict[str, Any]) -> Case:
         """The case as the next run will load it."""
@@ -204,25 +211,27 @@ def _with_first_replies(operation: dict[str, Any], count: int) -> dict[str, Any]
     return {key: value for key, value in operation.items() if key not in ("replies", "response", "transport")}
 
 
-def _decoded(expect: Any) -> Any:
-    """With the content of each base64 string beside it, where a credential could hide."""
-    if isinstance(expect, list):
-        return list(map(_decoded, expect))
-    if not isinstance(expect, dict) or marker(expect) in ("$regex", "$type", "$same"):
-        return expect if not isinstance(expect, dict) else None
-    return {
-        key: _content(item) if key in ("base64", "$bytes") else _decoded(item) for key, item in expect.items()
-    }
+def _errors(case: Case, runs: Runs) -> dict[str, Raised]:
+    """The error of each SDK whose word counts, if all of them raised one."""
+    names = with_error_type(case, list(runs[0]))
+    errors = {name: error for name in names if (error := runs[0][name].error)}
+    return errors if len(errors) == len(names) else {}
 
 
-def _content(value: Any) -> Any:
-    try:
-        return native("$bytes", value)
-    except (ValueError, TypeError):
-        return value
+def _credentials(value: Any, at: str, masker: Masker) -> Iterator[str]:
+    """The places at which a written expectation holds a secret."""
+    if isinstance(value, dict) and marker(value) in ("$type", "$same"):
+        return
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from (
+                [at] if masker.key(str(key)) != str(key) else _credentials(item, child(at, key), masker)
+            )
+    elif not equal(value, masker.value(value) if at.endswith("$regex") else masker.at(at, value)):
+        yield at
 
 
-def _why(failure: CaseResult) -> str:
+def _why(failure: CaseResult, unlike: Mapping[str, str]) -> str:
     differences = [each for verdict in failure.verdicts.values() for each in verdict.differences]
     if (
         differences
@@ -230,4 +239,9 @@ def _why(failure: CaseResult) -> str:
         and not any(v.ok for v in failure.verdicts.values())
     ):
         return "its replies do not fit the requests"
-    return "the SDKs do not agree" if differences else 'its "known" no longer holds'
+    if not differences:
+        return 'its "known" no longer holds'
+    places = {each.at for each in differences}
+    return "\n".join(
+        ["the SDKs do not agree", *(f"{at}: {how}" for at, how in unlike.items() if at in places)]
+    )

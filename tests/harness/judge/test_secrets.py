@@ -1,5 +1,6 @@
 """A credential that is not one of the contract's fakes is in no report."""
 
+import base64
 import json
 import re
 
@@ -67,3 +68,91 @@ def test_names_of_credentials(name):
 )
 def test_names_of_other_things(name):
     assert not is_credential(name)
+
+
+HIDDEN = """
+import base64, os, httpx
+
+KEY = "REAL" + "KEY123" + "abcdefgh"
+http = httpx.Client(base_url="http://api.test/v1")
+def post(**options): http.post("/a", **options)
+def fail(message): post(); raise ValueError(message)
+
+client, handlers = dict, {"run": lambda _, input, code: eval(code)}
+"""
+PLACES = [
+    "post(files={'api_key': (None, KEY, 'text/plain')})",
+    "post(files={'credentials': ('c.json', KEY.encode())})",
+    "post(files={'private_key': ('k.der', b'\\xff' + KEY.encode())})",
+    "post(json={'api_keys': {'acme': KEY}})",
+    "post(json={'auth': {'user': 'ann', 'pass': KEY}})",
+    "post(json={'secrets': [{'name': 'db', 'value': KEY}]})",
+    "post(json={'password_confirmation': KEY})",
+    "post(json={'secretValue': KEY})",
+    "post(json={'key': 'sk_live_' + KEY})",
+    "post(params={'key': KEY})",
+    "post(params={'key': KEY}) or {KEY: 1}",
+    "post(content=f'<a><w:Password Type=\"text\">{KEY}</w:Password></a>')",
+    "post(content=b'\\xffpassword=' + KEY.encode())",
+    "post(headers={'x-a': os.environ['ACME_API_KEY']})",
+    "post(headers={'x-a': base64.b64encode(os.environ['ACME_API_KEY'].encode())})",
+    "post() or f'https://bob:{KEY}@api.test/'",
+    "fail(f'cannot reach https://api.test/a?b=1&key={KEY}')",
+    "fail(f'Incorrect API key provided: {KEY}.')",
+    "post() or print('api key:', KEY)",
+    "post() or print({'api_keys': {'acme': KEY}, 'secrets': [KEY + '2']})",
+]
+# What the SDK makes up here is in no contract, and is no credential.
+ORDINARY = [
+    "post(json={'key': 'photos/' + 'a1' * 12, 'pass': 'first'.upper()})",
+    "post(params={'key': 'created' + '_at'})",
+    "post(json={'auth': {'type': 'pass' + 'word', 'user': 'ann' * 2}})",
+    "post() or 'missing api key: ' + 'provide' + ' one'",
+    "post() or 1",
+]
+
+
+def twins(project, codes, **more):
+    project.write("adapter.py", HIDDEN)
+    env = 'env = { ACME_API_KEY = "REALKEY123-env", CACHE_KEY = "result" }'
+    project.write("parity.toml", "".join(f'[sdk.{name}]\nadapter = "adapter.py"\n{env}\n' for name in "ab"))
+    calls = ({"name": str(n), "call": "run", "args": [code], "response": 1} for n, code in enumerate(codes))
+    return project.contract(*(call | more for call in calls))
+
+
+def readable(text):
+    """With whatever base64 in it stands for."""
+    runs = re.findall(r"[A-Za-z0-9+/]{12,}", text)
+    return text + "".join(base64.b64decode(run[: len(run) // 4 * 4]).decode("latin-1") for run in runs)
+
+
+def test_a_secret_in_any_of_its_places_is_neither_shown_nor_recorded(project):
+    twins(project, PLACES, expect={"wire": {"method": "PUT", "path": "/a"}})
+    run = project.check("-v", "--junit", "junit.xml", "--html", "report.html")
+    reports = [
+        (project.folder / name).read_text("utf-8") for name in ("junit.xml", "report.html", "report.json")
+    ]
+    assert (run.code, len(run.statuses)) == (1, len(PLACES))
+    assert "REALKEY123" not in readable("\n".join([run.out, *reports]))
+    path = twins(project, PLACES)
+    run = project.parity("record")
+    assert [run.code, project.check().code] == [0, 0], run.out
+    assert "REALKEY123" not in readable(run.out + path.read_text())
+
+
+def test_ordinary_data_is_recorded_as_it_is_beside_a_key_in_the_environment(project):
+    path = twins(project, ORDINARY)
+    run = project.parity("record")
+    assert run.code == 0, run.out
+    assert "$agree" not in path.read_text()
+
+
+def test_cookies_that_the_contract_sets_are_fakes(project):
+    replies = [{"headers": {"set-cookie": ["a=1", "sid=YQ==; Path=/; HttpOnly"]}, "repeat": 2}]
+    twins(project, [])
+    project.contract(
+        {"name": "a", "call": "run", "args": ["post() or post()"], "replies": replies, "expect": {}}
+    )
+    out = project.check().out
+    assert "a=1; sid=YQ==" in out
+    assert "<secret:" not in out

@@ -142,7 +142,8 @@ def test_an_error_is_recorded_without_its_wording(recorded):
 
 def test_a_key_that_is_kept_across_attempts_and_jitter(recorded):
     expect = recorded[1]["retry"]
-    assert [request["headers"]["key"] for request in expect["wire"]] == [{"$same": "key"}] * 2
+    key = {"$same": ["key", {"$regex": "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"}]}
+    assert [request["headers"]["key"] for request in expect["wire"]] == [key] * 2
     ((low, high),) = [wait["$between"] for wait in expect["waits_ms"]]
     assert 500 < low <= 750 and 1000 <= high < 1250
 
