@@ -67,6 +67,10 @@ class Job:
             or time.monotonic() - self._answered_at > _SETTLE_SECONDS
         )
 
+    def close(self) -> None:
+        if self.exchange is not None:
+            self.exchange.close()
+
     def observation(self) -> Observation:
         assert self._reported is not None
         if self.exchange is None:

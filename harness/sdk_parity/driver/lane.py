@@ -44,9 +44,8 @@ class Lane:
         self.sdk = sdk
         self.handlers: frozenset[str] = frozenset()
         self.ready = False
-        self.shared: set[int] = set()
-        """The cases whose pending work has turned out to send the requests of later cases."""
         self.sent_late = False
+        """A request has proved to be late, so the run is red and no other needs looking into."""
         self._options = options
         self._selector = selector
         self._authority = authority
@@ -137,8 +136,7 @@ class Lane:
         """Takes the requests that came after their case was over, with its number."""
         late = []
         for number, exchange in self._strays.items():
-            if number not in self.shared:
-                late += [(number, request) for request in exchange.requests]
+            late += [(number, request) for request in exchange.requests]
             exchange.requests = []
         return late
 
@@ -188,6 +186,9 @@ class Lane:
             job = self._sent.popleft()
             self._last = job.number
             job.answer(Observation([], problem=problem, output=output))
+        self._take_back()
+
+    def _take_back(self) -> None:
         self._waiting.extendleft(reversed(self._sent))
         for job in self._sent:
             job.exchange = None
@@ -229,9 +230,10 @@ class Lane:
         for line in channel.lines():
             try:
                 self._handle(protocol.parse(line))
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError, MemoryError) as error:
                 said = line[:200].decode(errors="replace")
                 self._abandon(Problem("crash", f"the runner broke the protocol ({error}): {said}"))
+            if self._channel is not channel:
                 return
         if channel.overlong:
             limit = limits.MESSAGE_BYTES // limits.MIB
@@ -293,6 +295,9 @@ class Lane:
         self._since, self._printed, self._last = time.monotonic(), end, job.number
         if "pending_ms" in message and message["pending_ms"] < limits.LINGER_SECONDS * 1000:
             self._lingers_until = self._since + limits.LINGER_SECONDS
+        if message.get("spent"):
+            self._stop()
+            self._take_back()
 
 
 _FLOOD = Problem(

@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -49,9 +49,11 @@ class Pool:
     def __init__(self, sdks: Sequence[Sdk], options: Options, build: Build = build_all) -> None:
         self._build = build
         self.sdks = sdks
-        self._options = options
+        self.options = options
         self._lanes: list[Lane] = []
         self._names: list[str] = []
+        self._strays: list[tuple[str, int, Request]] = []
+        """The late requests of runners that have been replaced, with their SDKs and their cases' numbers."""
         self._watched = 0.0
 
     def __enter__(self) -> Self:
@@ -77,19 +79,21 @@ class Pool:
                 command_line(sdk, debug=False)  # A missing Node is a clearer cause than a failed build.
         self._build(self.sdks, scratch)
         self._scratch, self._authority = scratch, Authority(scratch / "ca.pem")
+        stack.callback(self._close_lanes)
         for sdk in self.sdks:
-            stack.enter_context(self._lane(sdk)).start()
+            self._start_lane(sdk)
 
-    @contextmanager
-    def _lane(self, sdk: Sdk) -> Iterator[Lane]:
-        folder = self._scratch / str(len(self._lanes))
-        folder.mkdir(exist_ok=True)
-        with closing(Lane(sdk, self._options, self._selector, self._authority, folder)) as lane:
-            self._lanes.append(lane)
-            try:
-                yield lane
-            finally:
-                self._lanes.remove(lane)
+    def _start_lane(self, sdk: Sdk) -> Lane:
+        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        lane = Lane(sdk, self.options, self._selector, self._authority, folder)
+        self._lanes.append(lane)
+        lane.start()
+        return lane
+
+    def _close_lanes(self) -> None:
+        with ExitStack() as stack:
+            for lane in self._lanes:
+                stack.callback(lane.close)
 
     def run(self, cases: Iterable[Case]) -> Iterator[tuple[Case, dict[str, Observation]]]:
         """Each case with what every SDK did, in the order given."""
@@ -102,32 +106,46 @@ class Pool:
             if not running:
                 return
             jobs = running.popleft()
-            pairs = zip(self._lanes, jobs, strict=True)
-            yield jobs[0].case, {lane.sdk.name: self._observe(lane, job) for lane, job in pairs}
+            observed = {}
+            for index, job in enumerate(jobs):
+                observed[self.sdks[index].name] = self._observe(index, job, running)
+            yield jobs[0].case, observed
 
-    def _observe(self, lane: Lane, job: Job) -> Observation:
+    def _observe(self, index: int, job: Job, later: Iterable[list[Job]]) -> Observation:
         """A request from an earlier case's thread or timer is late, unless that works for all clients.
 
-        The case tells which by running again in a runner of its own, where it would send that request itself.
+        The case tells which in a new runner, where it would send the request itself. That runner then takes
+        over: the old one has had a request refused, and may be the worse for it.
         """
-        seen = self._finish(job)
-        if not job.intruders or (lane.sent_late and not job.intruders & lane.shared):
+        lane = self._lanes[index]
+        self._finish(job, or_intruded=not lane.sent_late)
+        if lane.sent_late or not job.intruders:
+            return job.observation()
+        fresh, began = self._start_lane(lane.sdk), time.monotonic()
+        fresh.submit(again := Job(job.order))
+        self._finish(again)
+        alone = again.observation()
+        # If it takes far longer than it did alone, it is waiting for the refused request.
+        self._pump_while(lambda: not job.done, 1 + 2 * (time.monotonic() - began))
+        if job.done and len(alone.requests) <= len((seen := job.observation()).requests):
+            lane.sent_late = True
+            self._lanes.pop().close()
             return seen
-        with self._lane(lane.sdk) as fresh:
-            fresh.submit(again := Job(job.order))
-            alone = self._finish(again)
-        if len(alone.requests) > len(seen.requests):
-            lane.shared |= job.intruders
-            return alone
-        lane.sent_late |= not job.intruders <= lane.shared
-        return seen
+        strays = [each for each in lane.late_requests() if each[0] not in job.intruders]
+        self._strays += [(lane.sdk.name, *each) for each in strays]
+        self._lanes[index] = self._lanes.pop()
+        lane.close()
+        for jobs in later:
+            jobs[index].close()
+            jobs[index] = Job(jobs[index].order)
+            fresh.submit(jobs[index])
+        return alone
 
-    def _finish(self, job: Job) -> Observation:
-        while not job.done:
+    def _finish(self, job: Job, *, or_intruded: bool = False) -> None:
+        while not job.done and not (or_intruded and job.intruders):
             if not job.answered and all(lane.self_sufficient for lane in self._lanes):
                 time.sleep(_GATHER_SECONDS)
             self._pump(hurry=job.answered)
-        return job.observation()
 
     @property
     def handlers(self) -> dict[str, frozenset[str]]:
@@ -139,17 +157,16 @@ class Pool:
         self._pump_while(lambda: any(lane.lingering for lane in self._lanes), limits.LINGER_SECONDS)
         self._pump(hurry=True)
         self._pump_while(lambda: any(lane.hearing_strays for lane in self._lanes), 1)
-        late = []
-        for lane in self._lanes:
-            for number, request in lane.late_requests():
-                if number == 0:
-                    raise SetupError(
-                        f"the SDK {lane.sdk.name} sent a request while it was loading, outside any case: "
-                        f"{request.method} {request.origin}{request.target.partition('?')[0]}. "
-                        "Turn that off in its adapter, or with `env` in parity.toml."
-                    )
-                late.append(LateRequest(self._names[number - 1], lane.sdk.name, request))
-        return late
+        strays, self._strays = self._strays, []
+        strays += [(lane.sdk.name, *each) for lane in self._lanes for each in lane.late_requests()]
+        for sdk, number, request in strays:
+            if number == 0:
+                raise SetupError(
+                    f"the SDK {sdk} sent a request while it was loading, outside any case: "
+                    f"{request.method} {request.origin}{request.target.partition('?')[0]}. "
+                    "Turn that off in its adapter, or with `env` in parity.toml."
+                )
+        return [LateRequest(self._names[number - 1], sdk, request) for sdk, number, request in strays]
 
     def _submit(self, case: Case) -> list[Job]:
         if case.service is not None:

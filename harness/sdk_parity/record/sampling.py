@@ -86,7 +86,7 @@ class Sampler:
 
     def _run_afresh(self, cases: Sequence[Case]) -> None:
         if cases := self.sound(cases):
-            with Pool(self._gate.sdks, self._gate.pool._options, build=lambda *_: None) as pool:
+            with Pool(self._gate.sdks, self._gate.pool.options, build=lambda *_: None) as pool:
                 for case, observed in pool.run(cases):
                     self._fresh[case.name].append(observed)
 

@@ -15,7 +15,7 @@ def batch():
     send()
 
 def late():
-    for _ in range(21):
+    for _ in range(22):
         time.sleep(0.3)
     send()
 
@@ -37,7 +37,7 @@ const later = (waits) => void setTimeout(() => (waits > 1 ? later(waits - 1) : s
 export const handlers = {
   timer: () => void setTimeout(send, 5000),
   batch: () => void setTimeout(send, 5000).unref(),
-  late: () => later(21),
+  late: () => later(22),
   slow: () => new Promise((resolve) => execFile("sleep", ["0.8"], () => resolve())),
 };
 export const client = () => ({});
@@ -69,7 +69,7 @@ def test_a_request_after_it_fails_the_case_that_started_it(project, names):
 
 
 SHARED_PYTHON = """
-import contextlib, functools, queue, threading, time, urllib.request
+import asyncio, contextlib, functools, queue, threading, time, urllib.request
 
 events, never = [], threading.Event()
 
@@ -108,6 +108,7 @@ export const handlers = { track: () => void events.push("http://api.test/v1/late
         ("time.sleep(10)", "setInterval(flush, 10000).unref()"),
         ("never.wait(10)", "again()"),
         ("idle()", "setInterval(flush, 10000)"),
+        ("asyncio.run(asyncio.sleep(10))", "setInterval(flush, 10000)"),
     ],
 )
 def test_a_flusher_that_all_clients_share_works_for_the_case_that_fed_it(project, when, python, node):
@@ -122,3 +123,101 @@ def test_a_flusher_that_all_clients_share_works_for_the_case_that_fed_it(project
         name: dict.fromkeys(SDKS, "fail" if name == "extra" else "pass") for name in cases
     }
     assert [run.places("extra", sdk) for sdk in SDKS] == [["/wire/0"]] * 2
+
+
+KINDS_PYTHON = """
+import asyncio, concurrent.futures, multiprocessing.pool, queue, threading, time, urllib.request
+
+def send():
+    urllib.request.urlopen("http://api.test/v1/late").read()
+
+def spawn(work):
+    threading.Thread(target=work, daemon=True).start()
+
+def beat(seconds, work=lambda: None):
+    while True:
+        time.sleep(seconds)
+        work()
+
+def aged():
+    start = time.monotonic()
+    while time.monotonic() - start < 5:
+        time.sleep(0.1)
+    send()
+
+async def later(waits):
+    for _ in range(waits):
+        await asyncio.sleep(0.1)
+    send()
+
+def in_a_loop():
+    loop = asyncio.new_event_loop()
+    spawn(loop.run_forever)
+    asyncio.run_coroutine_threadsafe(later(3), loop)
+
+async def task():
+    tasks.append(asyncio.create_task(later(50)))
+
+def idle_workers():
+    tasks.append(multiprocessing.pool.ThreadPool(1))
+    spawn(queue.SimpleQueue().get)
+    time.sleep(90)
+    send()
+
+def next_tick():
+    waiting.append(future := concurrent.futures.Future())
+    future.result()
+    send()
+
+def crowd():
+    for _ in range(250):
+        spawn(threading.Event().wait)
+    send()
+
+tasks, waiting = [], []
+spawn(lambda: beat(30, lambda: waiting and waiting.pop().set_result(None)))
+calls = {
+    "beside a heartbeat": lambda: spawn(lambda: beat(0.1)) or threading.Timer(10, send).start(),
+    "once it is old": lambda: spawn(aged),
+    "on the next tick": next_tick,
+    "in a loop of its own": in_a_loop,
+    "in a long task": task,
+    "beside idle workers": idle_workers,
+    "in a crowd": crowd,
+    "quiet": lambda: None,
+}
+client = dict
+handlers = {name: lambda *_, call=call: call() for name, call in calls.items()}
+"""
+KINDS_NODE = """
+const send = () => void fetch("http://api.test/v1/late");
+const beat = () => void setTimeout(beat, 100).unref();
+const waiting = [];
+setInterval(() => waiting.pop()?.(), 30000).unref();
+export const client = () => ({});
+export const handlers = {
+  "beside a heartbeat": () => beat() ?? void setTimeout(send, 10000),
+  "once it is old"() {
+    const start = Date.now();
+    const timer = setInterval(() => Date.now() - start < 5000 || (clearInterval(timer), send()), 100).unref();
+  },
+  "on the next tick": () => new Promise((resolve) => waiting.push(resolve)).then(send),
+  quiet() {},
+};
+"""
+KINDS = ["on the next tick", "once it is old", "beside a heartbeat"]
+ONLY_PYTHON = ["in a loop of its own", "in a long task", "beside idle workers", "in a crowd"]
+
+
+@pytest.mark.parametrize(
+    ("sdk", "names"),
+    [({"python": KINDS_PYTHON}, KINDS + ONLY_PYTHON), ({"node": KINDS_NODE}, KINDS)],
+    ids=SDKS,
+)
+def test_background_work_of_any_kind_sends_within_its_case(project, sdk, names):
+    project.sdks(**sdk)
+    project.contract(
+        *(each for name in names for each in (case(name, 1), case(f"after {name}") | {"call": "quiet"}))
+    )
+    run = project.check()
+    assert run.code == 0, run.out + run.err

@@ -100,6 +100,7 @@ def future_deadline():
 
 def clocks():
     readers = (time.time, time.monotonic, time.perf_counter, lambda: datetime.datetime.now().timestamp())
+    readers += (lambda: time.mktime(time.gmtime()), lambda: time.mktime(time.strptime(time.strftime("%c"))))
     before = [read() for read in readers]
     time.sleep(90)
     return all(89.9 < read() - start < 120 for read, start in zip(readers, before))

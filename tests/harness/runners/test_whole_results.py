@@ -84,6 +84,19 @@ class ChatStream:
         yield from (1, 2)
         self.closed = True
 
+class Subscription:
+    def __init__(self): self.topics, self.history = ["a"], []
+    def __enter__(self): self._events = iter([1, 2])
+    def __exit__(self, *error): pass
+    def __iter__(self):
+        for event in self._events:
+            self.history.append(event)
+            yield event
+
+class AutoPaged:
+    async def auto_paging_iter(self):
+        yield 1
+
 class Counted(ChatStream):
     def __iter__(self):
         yield from (1, 2)
@@ -202,6 +215,8 @@ class Sdk:
 
     def urls(self): return [httpx.URL("https://x.test/"), Urls(parsed="https://x.test/").parsed]
     def plain_stream(self): return ChatStream(self)
+    def subscription(self): return Subscription()
+    def auto_paged(self): return AutoPaged()
     def handle(self): return Handle(self)
     def literal_handle(self): return Handle(httpx.Client())
     def empty(self): return [Empty(), Entries(), Items()]
@@ -260,6 +275,11 @@ class ChatStream {
   textStream = events("a");
   constructor(client) { this.client = client; }
   async *[Symbol.asyncIterator]() { yield* [1, 2]; this.closed = true; this.usage = this._usage; }
+}
+class Subscription {
+  topics = ["a"];
+  history = [];
+  async *[Symbol.asyncIterator]() { for (const event of [1, 2]) { this.history.push(event); yield event; } }
 }
 class Point { x = 1; y = 2; *[Symbol.iterator]() { yield* [this.x, this.y]; } }
 class Indexed { #data; constructor(id) { this.#data = { id }; } get(name) { return this.#data[name]; } }
@@ -323,6 +343,8 @@ export const client = () => ({
 
   urls: () => [new URL("https://x.test/"), "https://x.test/"],
   plainStream() { return new ChatStream(this); },
+  subscription: () => new Subscription(),
+  autoPaged: () => events(1),
   handle() { return new Handle(this); },
   literalHandle() { return { _client: this, get() {} }; },
   empty: () => [new Empty(), new Map(), new (class extends Array {})()],
@@ -385,6 +407,8 @@ HEALTHY = {
     "urls": {"expect": {"result": ["https://x.test/"] * 2}},
     "plain_stream": {"expect": {"result": [1, 2]}},
     "usage": {"args": ["x"], "expect": {"result": [1, 2]}},
+    "subscription": {"expect": {"result": [1, 2]}},
+    "auto_paged": {"drain": True, "expect": {"result": [1]}},
     "handle": {"expect": {"result": {}}},
     "literal_handle": {"expect": {"result": {}}},
     "empty": {"expect": {"result": [{}, {}, []]}},

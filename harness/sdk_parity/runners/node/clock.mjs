@@ -9,6 +9,8 @@ import { current, Run } from "./run.mjs";
 
 export const real = { setTimeout, clearTimeout, setImmediate, now: performance.now.bind(performance) };
 
+/** How far time is skipped for work that would not keep a program running. */
+export const BACKGROUND_MS = 60_000;
 const LONGEST = 2 ** 31 - 1;
 /** Milliseconds skipped in all cases. The wall clock is ahead only by what the active case has skipped. */
 let ahead = 0;
@@ -79,6 +81,7 @@ export class Timer {
 
   /** Keeps it for later cases to wake. Each client may leave one, and a few of those stand for all. */
   stand() {
+    if (this.isDeadline || this.#delay > BACKGROUND_MS) return;
     const code = Function.prototype.toString.call(this.#source);
     this.#place = standing.get(code) ?? new Set();
     if (this.#place.size < STANDING_ALIKE) standing.set(code, this.#place.add(this));
@@ -164,12 +167,17 @@ export function endLoading() {
 
 /** @returns {Timer[]} */
 export function standingTimers() {
-  return standing.size === 0 ? [] : [...standing.values()].flatMap((alike) => [...alike]);
+  if (standing.size === 0) return [];
+  const all = [...standing.values()].flatMap((alike) => [...alike].filter((timer) => !timer.isDeadline));
+  return all.sort((one, other) => one.due - other.due);
 }
 
-/** @param {Timer} timer */
-export function skipTo(timer) {
-  const ms = Math.max(timer.due - now(), 0);
+/**
+ * @param {Timer} timer
+ * @param {number} moment It may be past the timer's own.
+ */
+export function skipTo(timer, moment = timer.due) {
+  const ms = Math.max(moment - now(), 0);
   ahead += ms;
   Run.active.skipped += ms;
   for (const other of pending) if (other !== timer && ms > 0) other.arm();

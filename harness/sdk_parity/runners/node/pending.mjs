@@ -1,11 +1,9 @@
 // Moves time on while a call waits, and then lets the work that it left behind run to its end.
-import { earliest, now, pending, real, skipTo, standingTimers } from "./clock.mjs";
+import { BACKGROUND_MS, earliest, now, pending, real, skipTo, standingTimers } from "./clock.mjs";
 
 const GRACE_MS = 1000;
-/** A heartbeat never ends, so only this many waits are skipped after the call. */
+/** A heartbeat never ends, so only this many waits are skipped one by one after the call. */
 const SKIPS = 20;
-/** How far time is skipped for work that would not keep a program running. */
-const BACKGROUND_MS = 60_000;
 
 /** @type {((idle: boolean) => void) | undefined} */
 let wake;
@@ -35,14 +33,45 @@ export async function withVirtualTime(call) {
     wake?.(false);
   };
   call.then(done, done);
+  const woken = new Set();
   while (!settled) {
     if (!(await idle()) || settled) break;
-    const timer = earliest();
-    // With no timer of its own, it waits for one from an earlier case, or forever. The harness times it out.
+    // It may be waiting for a timer from before this case. Beside one of its own, each of those gets one turn.
+    const own = earliest();
+    const timer =
+      standingTimers().find(
+        (each) => !own || (each.due < own.due && !woken.has(each) && woken.size < SKIPS),
+      ) ?? own;
+    if (timer !== own) woken.add(timer);
+    // With no timer at all it may wait forever, and the harness times it out.
     if (timer) skipTo(timer);
     else real.setTimeout(() => {}, 5);
   }
   return call;
+}
+
+/**
+ * Fires the case's own timers.
+ * @param {number} horizon
+ * @param {Set<import("./clock.mjs").Timer>} done Those that have had their turn.
+ * @returns {Promise<boolean>} False if the grace period ran out.
+ */
+async function finishOwn(horizon, done = new Set()) {
+  /** @param {import("./clock.mjs").Timer} timer */
+  const wanted = (timer) => !timer.isDeadline && !done.has(timer) && (timer.hasRef() || timer.due < horizon);
+  for (let skips = 1; skips < SKIPS; skips++) {
+    const timer = earliest(wanted);
+    if (timer === undefined) return true;
+    skipTo(timer);
+    if (!(await idle())) return false;
+  }
+  // The last turn goes to all, so that a heartbeat cannot use up that of slower work.
+  for (const timer of [...pending].filter(wanted).sort((one, other) => one.due - other.due)) {
+    if (!pending.has(timer)) continue;
+    skipTo(timer, timer.repeats ? Math.max(timer.due, horizon) : timer.due);
+    if (!(await idle())) return false;
+  }
+  return true;
 }
 
 /**
@@ -52,28 +81,21 @@ export async function withVirtualTime(call) {
 export async function drain(run) {
   const horizon = now() + BACKGROUND_MS;
   const grace = real.setTimeout(() => wake?.(false), GRACE_MS).unref();
-  /** @type {Set<import("./clock.mjs").Timer>} */
-  const skipped = new Set();
-  // All clients may share one queue, which a timer from before this case empties.
-  const earlier = standingTimers().filter((each) => !each.isDeadline && each.due < horizon);
   let finished = await idle();
-  let skips = 0;
-  while (finished) {
-    let timer = earliest(
-      (each) => !each.isDeadline && !skipped.has(each) && (each.hasRef() || each.due < horizon),
-    );
-    if (timer === undefined || skips++ >= SKIPS)
-      timer = earlier.find((each) => each.stands && !skipped.has(each));
-    if (timer === undefined) break;
-    skipped.add(timer);
-    skipTo(timer);
+  if (pending.size > 0) finished &&= await finishOwn(horizon);
+  // All clients may share one queue, which a timer from before this case empties.
+  const [earlier, ownBefore] = [standingTimers(), new Set(pending)];
+  for (const timer of earlier) {
+    if (!finished || !timer.stands) continue;
+    skipTo(timer, Math.max(timer.due, horizon));
     finished = await idle();
   }
+  if (earlier.length > 0) finished &&= await finishOwn(now() + BACKGROUND_MS, ownBefore);
   real.clearTimeout(grace);
   const due = finished ? earliest((timer) => !timer.isDeadline)?.due : now();
   run.lingering = due !== undefined;
   run.over = true;
-  for (const timer of pending) if (!timer.isDeadline) timer.stand();
+  for (const timer of pending) timer.stand();
   pending.clear();
   if (!finished) releaseHandles();
   if (run.sockets.size > 0) {

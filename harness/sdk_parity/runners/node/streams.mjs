@@ -1,7 +1,7 @@
 // Tells a stream from a page, and its data from its plumbing.
 import { types } from "node:util";
 import { ownFields, publicFields } from "./fields.mjs";
-import { fold } from "./methods.mjs";
+import { fold, publicNames } from "./methods.mjs";
 import { isObject, lookedUp, mentions, privateData, usedBy } from "./private.mjs";
 import { Failure } from "./run.mjs";
 
@@ -14,8 +14,11 @@ const PLUMBING = new RegExp(
     "|(is)?(closed|done|ended|finished|started|consumed|errored|aborted|cancell?ed)|lasteventid|retry" +
     "|current(event|run|.*snapshot)|(received)?messages)$",
 );
+const ITEM_LISTS = new Set(["data", "items", "results", "values", "objects", "records"]);
+/** A member that a function's source loops over. */
+const ITERATED = /(?:\bof|yield ?\*)\s*\w+\.[#_]?(\w+)|\.[#_]?(\w+)(?:\[Symbol\.|\.values\()/g;
 const PAGING =
-  /^((next|prev(ious)?)(page|cursor|offset|link|token|url)\w*|page(number|info|token)?|cursor|has(more|next\w*)|total(count|items|pages|results)?)$/;
+  /^((next|prev(ious)?)(page|cursor|offset|link|token|url)\w*|page(number|info|token)?|has(more|next\w*)|total(count|items|pages|results)?)$/;
 
 /** @param {any} value */
 export const isIterable = (value) =>
@@ -39,7 +42,26 @@ export function isStream(value) {
   const isIterator = typeof value.next === "function" && /return this\s*[;}]|\[native code]/.test(iterate);
   if (isIterator || STREAM_NAME.test(value.constructor?.name)) return true;
   if (lookedUp(value).length > 0) return false;
-  return lists.length === 0 || iteratesPrivately(value, iterate, lists);
+  return !isPage(value, iterate, lists) || iteratesPrivately(value, iterate, lists);
+}
+
+/**
+ * Whether one of these lists is its items, and not a stream's topics or history.
+ * @param {object} value
+ * @param {Function} iterate
+ * @param {string[]} lists
+ */
+function isPage(value, iterate, lists) {
+  if (lists.length === 0) return false;
+  const names = publicNames(value).map(fold);
+  if (
+    lists.some((name) => ITEM_LISTS.has(name)) ||
+    names.some((name) => /pag|^cursor$/.test(name) || PAGING.test(name))
+  )
+    return true;
+  return [...String(iterate).matchAll(ITERATED)].some(([, one, other]) =>
+    lists.includes(String(one ?? other)),
+  );
 }
 
 /**
@@ -59,13 +81,17 @@ function iteratesPrivately(value, iterate, lists) {
  */
 export function streamFields(stream) {
   if ("pipe" in stream && "readableEnded" in stream) return []; // Node's own streams show all their state.
-  const own = ownFields(stream);
-  const fields = own.filter(([name, item]) => !isPlumbing(name, item));
+  const fields = ownFields(stream).filter(([name, item]) => !isPlumbing(name, item));
   if (STREAM_NAME.test(stream.constructor?.name) && !fields.some(([, item]) => Array.isArray(item)))
     return [];
   // With no source to read from, it iterates its own fields, as a point does.
   const isSync = !(Symbol.asyncIterator in stream);
-  if (isSync && fields.length > 0 && fields.length === own.length && privateData(stream).length === 0)
+  if (
+    isSync &&
+    fields.length > 0 &&
+    fields.length === publicFields(stream).length &&
+    privateData(stream).length === 0
+  )
     return fields;
   return fields.some(([name]) => PAGING.test(fold(name))) ? fields : [];
 }

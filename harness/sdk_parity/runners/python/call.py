@@ -93,7 +93,7 @@ class Call:
             return
         async with AsyncExitStack() as stack:
             if is_manager(value, "__aenter__"):
-                value = await stack.enter_async_context(value)
+                value = _entered(await stack.enter_async_context(value), value)
             items = self._items(value)
             if items is None:
                 self._finish(value)
@@ -106,10 +106,12 @@ class Call:
     def _finish(self, value: Any) -> None:
         with ExitStack() as stack:
             if is_manager(value, "__enter__"):
-                value = stack.enter_context(value)
+                value = _entered(stack.enter_context(value), value)
             items = self._items(value)
             if items is None:
                 self._outcome["result"] = self._encode(value)
+            elif is_async_only(items):
+                self._run(self._collect_async(items))
             else:
                 self._collect(items)
 
@@ -164,6 +166,11 @@ class Call:
             await self._encoder.settle()
         except (Exception, asyncio.CancelledError) as error:
             raise _not_read(error) from None
+
+
+def _entered(value: Any, manager: Any) -> Any:
+    """A stream's `__enter__` need not return it."""
+    return manager if value is None and is_stream(manager) else value
 
 
 def _not_read(error: BaseException) -> Failure:

@@ -1,22 +1,24 @@
 """Virtual time: when every thread of a case only waits, the clocks jump to the end of the wait."""
 
-import datetime
-import gc
 import math
-import queue
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
-from . import threads
+from . import readings, threads
 from .run import Run, current
 
 real_sleep, real_monotonic = time.sleep, time.monotonic
 POLL = 0.001
+BACKGROUND_SECONDS = 60.0
+"""How far time is skipped for work that would not keep a program running."""
+
+_Wait = Callable[[float], Any]
+"""Waits at most that many seconds, and is true if something else ended it."""
 
 _ahead = 0.0
-"""Seconds skipped in all cases. The wall clock is ahead only by what the active case has skipped."""
+"""Seconds skipped in all cases."""
 _naps: dict[int, tuple[Run, float, Callable[[], bool] | None]] = {}
 """For each waiting thread: its case, the end of its wait, and what else would end it."""
 deadlines: dict[int, float] = {}
@@ -72,22 +74,27 @@ def waits_outside() -> dict[int, float]:
     }
 
 
+def waiting_outside() -> set[int]:
+    """The threads in a timed wait outside any case that follow virtual time, also if it has just ended."""
+    over = {ident for ident, (owner, _, _) in list(_naps.items()) if owner.over}
+    return over | {ident for ident, (due, _) in list(_outside.items()) if due < math.inf}
+
+
 def is_waiting(ident: int | None) -> bool:
     """It is inside a timed wait, which may just have ended."""
     return ident in _naps or ident in _outside
 
 
-def _is_outside(run: Run) -> bool:
+def is_outside(run: Run) -> bool:
     return run.over or run.number == 0 or (run.waking and threading.get_ident() not in run.callers)
 
 
-def _wait_outside(due: float, wait: Callable[[float], Any], woken: Callable[[], bool] | None) -> bool:
+def _wait_outside(due: float, seconds: float, wait: _Wait, woken: Callable[[], bool] | None) -> bool:
     """Each client may leave a thread behind, so only one for each job keeps looking at the clock."""
     me, thread = threading.get_ident(), threading.current_thread()
     job = threads.job_of(thread)
-    stands = thread is not threading.main_thread() and (
-        job not in standing or standing[job].ident not in _outside
-    )
+    vacant = job not in standing or standing[job].ident not in _outside
+    stands = vacant and seconds <= BACKGROUND_SECONDS and thread is not threading.main_thread()
     if stands:
         standing[job] = thread
     _outside[me] = (due if stands else math.inf), woken
@@ -96,18 +103,40 @@ def _wait_outside(due: float, wait: Callable[[float], Any], woken: Callable[[], 
         while (left := due - now()) > 0:
             if wait(min(left, POLL) if stands else left):
                 return True
+            if stands and _is_stuck(Run.active):
+                skip_to(due)
         return False
     finally:
         del _outside[me]
 
 
+def _is_stuck(run: Run) -> bool:
+    """The call waits with no time limit, and only a thread from before it can end that."""
+    if run.over or run.draining or first_due(run) < math.inf:
+        return False
+    main = threading.main_thread().ident
+    return not is_waiting(main) and not threads.any_awake([main]) and is_quiet(run)
+
+
+def rest(due: float, wait: _Wait, woken: Callable[[], bool]) -> None:
+    """Waits as pending work does, which never moves the clocks itself while its case runs."""
+    run, me, seconds = current(), threading.get_ident(), due - now()
+    if not is_outside(run):
+        _naps[me] = run, due, woken
+        while not run.over:
+            if now() >= due or wait(POLL):
+                del _naps[me]
+                return
+    _wait_outside(due, seconds, wait, woken)
+
+
 def _wait(seconds: float, event: threading.Event | None) -> bool:
     """Waits for the time to pass or for the event to be set."""
     run, me = current(), threading.get_ident()
-    wait: Callable[[float], Any] = real_sleep if event is None else lambda left: _event_wait(event, left)
+    wait: _Wait = real_sleep if event is None else lambda left: _event_wait(event, left)
     woken = event.is_set if event else None
-    if _is_outside(run):
-        return _wait_outside(now() + seconds, wait, woken)
+    if is_outside(run):
+        return _wait_outside(now() + seconds, seconds, wait, woken)
     is_caller = me == threading.main_thread().ident or me in run.callers
     is_back_off = is_caller and event is None
     # An event's time-out in the background is how a heartbeat rests, so it passes only with something else.
@@ -117,7 +146,7 @@ def _wait(seconds: float, event: threading.Event | None) -> bool:
     try:
         while (left := due - now()) > 0:
             if run.over:
-                return _wait_outside(due, wait, woken)
+                return _wait_outside(due, seconds, wait, woken)
             if event is not None and event.is_set():
                 return True
             # The turn is checked on both sides: a deadline may come or go while the threads are looked at.
@@ -156,7 +185,7 @@ def _timed_condition_wait(condition: Any, timeout: float | None = None) -> bool:
     # It stays among the waiters throughout, so that no notification falls between two looks at the clock.
     waiter = threading.Lock()
     waiter.acquire()
-    is_call, due, outside = me == threading.main_thread().ident, now() + timeout, _is_outside(run)
+    is_call, due, outside = me == threading.main_thread().ident, now() + timeout, is_outside(run)
     start, gap, skipped = run.slept, len(run.marks), run.skipped
 
     def woken() -> bool:
@@ -171,7 +200,7 @@ def _timed_condition_wait(condition: Any, timeout: float | None = None) -> bool:
     try:
         while (left := due - now()) > 0:
             if outside or run.over:
-                return _wait_outside(due, lambda seconds: waiter.acquire(timeout=seconds), woken)
+                return _wait_outside(due, timeout, lambda seconds: waiter.acquire(timeout=seconds), woken)
             if waiter.acquire(timeout=min(left, POLL)):
                 return True
             if is_call and is_quiet(run) and waiter.locked() and (moment := first_due(run)) < math.inf:
@@ -198,32 +227,9 @@ def _timed_event_wait(event: threading.Event, timeout: float | None = None) -> b
     return _wait(timeout, event) if timeout is not None and timeout > 0 else _event_wait(event, timeout)
 
 
-def _shift(name: str, ahead: Callable[[], float]) -> None:
-    seconds, nanoseconds = getattr(time, name), getattr(time, f"{name}_ns")
-    setattr(time, name, staticmethod(lambda: seconds() + ahead()))
-    setattr(time, f"{name}_ns", staticmethod(lambda: nanoseconds() + int(ahead() * 1e9)))
-
-
-def _shift_datetime() -> None:
-    # `datetime` reads the clock in C and its class is immutable, so the class's own dict is reached instead.
-    members = gc.get_referents(datetime.datetime.__dict__)[0]
-
-    def shifted(original: Any) -> Any:
-        def read(cls: type[datetime.datetime], *args: Any, **kwargs: Any) -> Any:
-            return original(cls, *args, **kwargs) + datetime.timedelta(seconds=Run.active.skipped)
-
-        return classmethod(read)
-
-    members.update(now=shifted(members["now"]), utcnow=shifted(members["utcnow"]))
-
-
 def install() -> None:
     """Each shim is a staticmethod: like the C function that it replaces, it must not bind to a class."""
-    _shift("monotonic", lambda: _ahead)
-    _shift("perf_counter", lambda: _ahead)
-    _shift("time", lambda: Run.active.skipped)
-    queue.time = threading._time = time.monotonic  # type: ignore[attr-defined]
-    _shift_datetime()
+    readings.install(lambda: _ahead)
     time.sleep = staticmethod(sleep)  # type: ignore[assignment]
     threading.Event.wait = _timed_event_wait  # type: ignore[method-assign, assignment]
     threading.Condition.wait = _timed_condition_wait  # type: ignore[method-assign, assignment]

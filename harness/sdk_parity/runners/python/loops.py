@@ -74,7 +74,11 @@ def _skip_idle_time() -> None:
     def skip_then_run_once(loop: Any) -> None:
         run, me, look_again = Run.active, threading.get_ident(), None
         idle = loop._scheduled and not loop._ready and not loop._stopping and not threads.has_sockets(loop)
-        if idle and run.number and not run.over and not run.draining and (due := timers(loop)):
+        due = timers(loop) if idle else None
+        if due and me != threading.main_thread().ident and (run.draining or clock.is_outside(current())):
+            clock.rest(min(due), loop._selector.select, lambda: bool(loop._ready))
+            loop.call_soon(int)
+        elif due and run.number and not run.over and not run.draining:
             clock.deadlines[me] = min(due)
             # `_ready` is read again: a thread may have handed over its result just before it fell quiet.
             if clock.is_quiet(run) and not loop._ready and (moment := clock.first_due(run)) < math.inf:

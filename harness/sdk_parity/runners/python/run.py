@@ -35,6 +35,8 @@ class Run:
         self.draining = False
         self.waking = False
         """Threads from before this case are having their turn."""
+        self.offspring: list[threading.Thread] = []
+        """The threads that those have started meanwhile, as a timer does that sets the next."""
         self.over = False
         self.lingering = False
         """It ended with work still pending."""

@@ -40,7 +40,13 @@ def serve(path: str) -> None:
     gc.enable()
     channel.send({"type": "ready", "handlers": list(adapter.handlers), "printed": _printed()})
     for message in channel:
-        channel.send(_observe(adapter, message))
+        seen = _observe(adapter, message)
+        if threads.are_crowded():
+            channel.send(seen | {"spent": True})
+            for _ in channel:
+                pass  # The harness gives these to the next runner.
+            break
+        channel.send(seen)
         mocking = mocking and not _mock_httpx()
     os._exit(0)  # The SDK's threads must not outlive the harness.
 

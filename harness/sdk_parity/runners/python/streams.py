@@ -1,8 +1,10 @@
 """Tells the values that are still to come: futures, streams, and the managers that open them."""
 
 import asyncio
+import dis
 import inspect
 import io
+import itertools
 import re
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence, Set
 from concurrent.futures import Future
@@ -25,8 +27,9 @@ _PLUMBING = re.compile(
     r"|current(event|run|.*snapshot)|(received)?messages"
 )
 """The folded names under which a stream keeps its exchange, and how far it has got."""
+_ITEM_LISTS = frozenset({"data", "items", "results", "values", "objects", "records"})
 _PAGING = re.compile(
-    r"(next|prev(ious)?)(page|cursor|offset|link|token|url)\w*|page(number|info|token)?|cursor|has(more|next\w*)|total(count|items|pages|results)?"
+    r"(next|prev(ious)?)(page|cursor|offset|link|token|url)\w*|page(number|info|token)?|has(more|next\w*)|total(count|items|pages|results)?"
 )
 
 
@@ -52,7 +55,8 @@ async def awaited(value: Any) -> Any:
 def is_async_only(value: Any) -> bool:
     kind = type(value)
     return any(
-        hasattr(kind, f"__a{name}__") and not hasattr(kind, f"__{name}__") for name in ("iter", "enter")
+        hasattr(kind, f"__a{name}__") and getattr(kind, f"__{name}__", None) is None
+        for name in ("iter", "enter")
     )
 
 
@@ -69,7 +73,23 @@ def is_stream(value: Any) -> bool:
     if _STREAM_NAME.search(kind.__name__):
         return True
     lists = {name for name, item in fields_of(value).items() if isinstance(item, list | tuple)}
-    return not lists or _iterates_privately(value, mentions(iterate), lists)
+    return not _is_page(value, iterate, lists) or _iterates_privately(value, mentions(iterate), lists)
+
+
+def _is_page(value: Any, iterate: Any, lists: set[str]) -> bool:
+    """Whether one of these lists is its items, and not a stream's topics or history."""
+    names = [fold(name) for name in dir(value) if name[0] != "_"] if lists else []
+    if lists & _ITEM_LISTS or any(
+        "pag" in name or name == "cursor" or _PAGING.fullmatch(name) for name in names
+    ):
+        return True
+    code = getattr(inspect.unwrap(iterate), "__code__", None)
+    if code is None or {"iter", "__iter__"} & {*code.co_names}:
+        return bool(lists) and (code is None or bool(lists & {name.lstrip("_") for name in code.co_names}))
+    return any(
+        str(step.argval).lstrip("_") in lists and after.opname in ("GET_ITER", "GET_YIELD_FROM_ITER")
+        for step, after in itertools.pairwise(dis.get_instructions(code))
+    )
 
 
 def _iterates_privately(value: Any, used: set[str], lists: set[str]) -> bool:
@@ -85,20 +105,27 @@ def _iterates_privately(value: Any, used: set[str], lists: set[str]) -> bool:
 
 def is_manager(value: Any, method: str) -> bool:
     """Whether it is only there to be entered, as in `with client.stream() as events`."""
-    if not hasattr(type(value), method) or isinstance(value, (*_PLAIN, Iterator, AsyncIterator)):
+    kind = type(value)
+    if not hasattr(kind, method) or isinstance(value, _PLAIN):
         return False
-    return type(value).__module__ == "contextlib" or "Stream" in type(value).__name__ or not fields_of(value)
+    return (
+        kind.__module__ == "contextlib"
+        or "Stream" in kind.__name__
+        or is_stream(value)
+        or not fields_of(value)
+    )
 
 
 def stream_fields(stream: Any) -> dict[str, Any]:
     """The data beside the items, if a total or a cursor shows it to be a page. Events are only a list."""
-    own = own_fields(stream)
-    fields = {name: item for name, item in own.items() if not _is_plumbing(name, item)}
+    fields = {name: item for name, item in own_fields(stream).items() if not _is_plumbing(name, item)}
     holds_items = any(isinstance(item, list | tuple) for item in fields.values())
     if _STREAM_NAME.search(type(stream).__name__) and not holds_items:
         return {}
     # With no source to read from, it iterates its own fields, as a point does.
-    sourceless = len(fields) == len(own) and not is_async_only(stream) and not private_fields(stream)
+    sourceless = (
+        len(fields) == len(fields_of(stream)) and not is_async_only(stream) and not private_fields(stream)
+    )
     return fields if sourceless or any(_PAGING.fullmatch(fold(name)) for name in fields) else {}
 
 

@@ -1,11 +1,12 @@
 """Follows a case into the threads that it starts, and tells whether any of them is at work."""
 
 import concurrent.futures.thread
+import queue
 import sys
 import threading
 from collections.abc import Callable, Container
 from concurrent.futures import Future, ThreadPoolExecutor
-from types import FrameType
+from types import FrameType, SimpleNamespace
 from typing import Any
 
 from .run import OWNER, Run, current, resolve
@@ -13,6 +14,8 @@ from .run import OWNER, Run, current, resolve
 _started: dict[threading.Thread, Run] = {}
 _working: dict[int, list[Future[Any]]] = {}
 """The future that each pool thread is working on."""
+_CROWD = 200
+"""With more threads left behind than this, a new process is quicker than looking at them all."""
 _JOINS = ("join", "_wait_for_tstate_lock")
 
 
@@ -23,6 +26,8 @@ def install() -> None:
         # A pool's thread is followed through its futures.
         if getattr(thread, "_target", None) is not concurrent.futures.thread._worker:
             _started[thread] = owner = current()
+            if owner is not Run.active or owner.waking:
+                Run.active.offspring.append(thread)
             thread.run = _owned(thread.run, owner)  # type: ignore[method-assign]
         start(thread)
 
@@ -59,6 +64,9 @@ def install() -> None:
             owner.futures.discard(future)
         return future
 
+    # A thread that waits on the C queue looks busy. Pools need that queue, and are followed anyway.
+    concurrent.futures.thread.queue = SimpleNamespace(**vars(queue))  # type: ignore[attr-defined, assignment]
+    queue.SimpleQueue = queue._PySimpleQueue  # type: ignore[attr-defined, misc]
     threading.Thread.start = start_owned  # type: ignore[method-assign, assignment]
     ThreadPoolExecutor.submit = submit_owned  # type: ignore[method-assign, assignment]
 
@@ -75,6 +83,10 @@ def job_of(thread: threading.Thread) -> object:
     """The code that a thread runs."""
     target = getattr(thread, "function", None) or getattr(thread, "_target", None)
     return getattr(target, "__code__", type(thread))
+
+
+def are_crowded() -> bool:
+    return len(_started) > _CROWD
 
 
 def any_started(run: Run) -> bool:
@@ -111,6 +123,8 @@ def _is_parked(frame: FrameType) -> bool:
         names = frame.f_locals
         return names.get("waiter") in list(getattr(names.get("self"), "_waiters", ()))
     if module == "selectors" and function == "select" and frame.f_back is not None:
+        if frame.f_back.f_back is not None and frame.f_back.f_back.f_code.co_name == "_wait_for_updates":
+            return True  # The manager of a multiprocessing pool.
         loop = frame.f_back.f_locals.get("self")
         return not getattr(loop, "_ready", True) and not has_sockets(loop)
     return module == "threading" and function in _JOINS
