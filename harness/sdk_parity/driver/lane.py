@@ -155,6 +155,10 @@ class Lane:
     def hearing_strays(self) -> bool:
         return not all(exchange.settled for exchange in self._strays.values())
 
+    def doom(self) -> None:
+        if self._process is not None:
+            self._process.doom()
+
     def close(self) -> None:
         self._stop()
         for exchange in (*self._strays.values(), *(job.exchange for job in self._sent if job.exchange)):

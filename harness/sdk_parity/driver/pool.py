@@ -94,6 +94,8 @@ class Pool:
         with ExitStack() as stack:
             for lane in self._lanes:
                 stack.callback(lane.close)
+            for lane in self._lanes:
+                lane.doom()
 
     def run(self, cases: Iterable[Case]) -> Iterator[tuple[Case, dict[str, Observation]]]:
         """Each case with what every SDK did, in the order given."""

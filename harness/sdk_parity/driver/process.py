@@ -36,6 +36,7 @@ class Process:
         """An `attached` process shares the terminal, so that a debugger in it can be used."""
         self._attached = attached
         self._log = log
+        self._doomed = False
         with log.open("wb"), log.open("ab") as sink:
             try:
                 self._popen = subprocess.Popen(
@@ -81,6 +82,14 @@ class Process:
         return f"exited with code {code}" if code >= 0 else f"was killed by {signal.Signals(-code).name}"
 
     def kill(self) -> None:
+        self.doom()
+        self._popen.wait()
+
+    def doom(self) -> None:
+        """Kills it without waiting, so that several can wind down at once."""
+        if self._doomed:
+            return
+        self._doomed = True
         for pid in [] if self.ended() else _descendants(self._popen.pid):
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, signal.SIGKILL)
@@ -90,4 +99,3 @@ class Process:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._popen.pid, signal.SIGKILL)
         self._popen.kill()
-        self._popen.wait()
