@@ -53,10 +53,12 @@ class Project:
         for name, source in sources.items():
             self.write(ADAPTERS[name], source)
 
+    def sdks_from(self, folder, **options):
+        self.sdks(**{name: (folder / file).read_text("utf-8") for name, file in ADAPTERS.items()}, **options)
+
     def toy(self, **options):
         """The pair in toy/. A case's `config` can make either of them drift."""
-        toy = Path(__file__).parent / "toy"
-        self.sdks(**{name: (toy / file).read_text("utf-8") for name, file in ADAPTERS.items()}, **options)
+        self.sdks_from(Path(__file__).parent / "toy", **options)
 
     def contract(self, *operations, file="fixtures.json", **top):
         contract = {"version": 1, "config": CONFIG, **top, "operations": operations}

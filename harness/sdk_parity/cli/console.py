@@ -11,8 +11,6 @@ import click
 
 from ..model.errors import SetupError
 
-_SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".toml")
-
 
 def say(lines: Iterable[str], *, err: bool = False) -> None:
     try:
@@ -44,10 +42,12 @@ def complain(message: str) -> None:
 
 def clear_report(path: Path | None) -> None:
     """Empties a report first, so that a run that cannot finish leaves no green one from an earlier run."""
+    from ..contract.config import RUNNERS
+
     if path == Path("-"):
         raise SetupError('a report needs a file\'s name, not "-".')
     if path is not None and path.is_file():
-        if path.suffix in _SOURCES:
+        if path.suffix in (*RUNNERS, ".toml"):
             raise SetupError(f"{path} is not a report, and one would overwrite it.")
         with path.open("rb") as file:
             start = file.read(4096)

@@ -10,7 +10,7 @@ from ..model.errors import SetupError, suggest
 from ..model.sdk import Sdk
 from .files import read_text, shown
 
-_RUNNERS: dict[str, Literal["python", "node"]] = {
+RUNNERS: dict[str, Literal["python", "node"]] = {
     ".py": "python",
     ".mjs": "node",
     ".js": "node",
@@ -154,11 +154,11 @@ class _Reader:
         if "command" in table and "interpreter" in table:
             self._fail((*place, "interpreter"), '"interpreter" goes with "adapter", not with "command".')
         adapter = self._path.parent / table["adapter"] if "adapter" in table else None
-        if adapter is not None and adapter.suffix not in _RUNNERS:
-            self._fail((*place, "adapter"), f"an adapter's name ends in one of {', '.join(_RUNNERS)}.")
+        if adapter is not None and adapter.suffix not in RUNNERS:
+            self._fail((*place, "adapter"), f"an adapter's name ends in one of {', '.join(RUNNERS)}.")
         if adapter is not None and "build" not in table and not adapter.is_file():
             self._fail((*place, "adapter"), f"the adapter {shown(adapter)} does not exist.")
-        runner: Literal["python", "node", "command"] = _RUNNERS[adapter.suffix] if adapter else "command"
+        runner: Literal["python", "node", "command"] = RUNNERS[adapter.suffix] if adapter else "command"
         return Sdk(
             name=name,
             runner=runner,

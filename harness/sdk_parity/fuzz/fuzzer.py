@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..gate import CLOCK_STEP_MS, Gate
-from ..judge.secrets import at_credential
+from ..judge.credentials import at_credential
 from ..model.case import Case
 from ..model.errors import SetupError
 from ..model.values import ABSENT

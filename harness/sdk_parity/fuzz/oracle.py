@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..judge.agreement import describe_exchanges
 from ..judge.compare import Comparison, equal, is_number
-from ..judge.secrets import is_credential
+from ..judge.credentials import is_credential
 from ..model.case import Case
 from ..model.names import fold
 from ..model.observation import Observation

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..gate import CLOCK_STEP_MS, Gate
+from ..judge.credentials import is_credential
 from ..judge.headers import all_headers, counted
-from ..judge.secrets import is_credential
 from ..judge.verdicts import judge
 from ..model.case import Case
 from ..model.values import ABSENT

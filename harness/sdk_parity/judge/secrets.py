@@ -1,133 +1,25 @@
 """Masks credentials that are not the contract's own fakes."""
 
 import base64
-import contextlib
 import copy
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache, reduce
+from collections.abc import Iterable, Mapping
+from functools import cached_property, reduce
 from typing import Any
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import quote, quote_plus
 
 from ..model import jsontext
-from ..model.names import snake
 from ..model.pointer import child, split
 from ..model.values import Matcher, to_base64
 from ..model.verdict import Difference, Verdict
+from .credentials import PLAIN_WORD, at_credential, decoded, holds_secret, is_credential, named_in, strings_in
 
-_CREDENTIAL = re.compile(
-    r"(^|_)(authorization|auth|cookies?|secrets?|passwords?|passwd|pwd|passphrase|credentials?|jwt|bearer"
-    r"|(api|access|secret|private|auth|subscription|upstream|license|master|admin|client|app|application"
-    r"|account|service|signing|functions)_?keys?"
-    r"|(api|access|auth|bearer|refresh|session|security|id|oauth|private|secret|client|user|bot|app)_?token"
-    r"|(client|api|app)secret)"
-    r"(_?\d|_(confirm|confirmation|again|repeat|new|old|value|string|text|plain|plaintext|hash|data|json"
-    r"|pem|b64|base64|header))?$|^(x_(\w+_)?)?token$"
-)
-# Members that say what a credential is for, as in {"auth": {"type": "basic", "user": "ann", "pass": …}}.
-_DESCRIPTIVE = re.compile(
-    r"(^|_)(type|kind|method|mode|scheme|provider|name|filename|user|username|login|email|id|url|uri|host"
-    r"|domain|path|region|scopes?|roles?|status|state|version|algorithm|alg|label|description|at|expires)$"
-)
-# A bare `key` is mostly data. It is a credential where the value looks like one: more readily in a query.
-_AMBIGUOUS = frozenset({"key", "pass", "appid"})
-_ISSUED = re.compile(r"([spr]k[_-]|AIza|AKIA|gh[opsu]_|xox[abp]-|glpat-)[\w-]{12,}")
-_OPAQUE = re.compile(r"(?=.*[0-9A-Z])[\w-]{16,}")
-_NOT_A_CREDENTIAL = re.compile(r"(page|next|continuation|idempotency|cursor|sync)_?(token|key)$")
 _SCHEME = re.compile(r"(?i)(bearer|basic|token|digest|apikey|api-key|key|bot) +(.*)", re.DOTALL)
-# `name: value`, `name=value` and their quoted forms, in printed text.
-_NAMED = re.compile(
-    r"""(?<![\w-])([A-Za-z][\w-]{1,63})(\\?["']?\]?(?:\s*(?:=>|[:=])|(?<=["']),)\s*b?)"""
-    r"""(?=\\?"([^"\\\n]+)|'([^'\n]+)|((?i:(?:bearer|basic|token) +)?[^\s"',;&{}()\[\]]+))"""
-)
-_BEARER = re.compile(r"\bBearer +([\w.~+/=-]{8,})")
-_IN_WORDS = re.compile(
-    r"(?i)\b(?:(?:api|access|secret|private|license) key|(?:api|access|auth|refresh|session) token)"
-    r"""(?: provided| used| is)?\s*[:=]\s*["']?(?!Bearer )([^\s"',;]*[^\s"',;.])"""
-)
-_IN_A_GROUP = re.compile(
-    r"""(?<![\w-])([A-Za-z][\w-]{1,63})["']?\s*[:=]\s*(\{[^{}]{1,4096}|\[[^][{}]{1,4096})"""
-)
-_QUOTED = re.compile(r"""["']([^"'\n]+)["']""")
-_IN_A_URL = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
-_IN_A_QUERY = re.compile(r"[?&](\w+)=([\w-]+)")
-_IN_AN_ELEMENT = re.compile(r"<(?:[\w.-]+:)?([\w.-]+)(?:\s[^<>]*)?>\s*+(?:<!\[CDATA\[([^]]+)|([^<]++)(?=</))")
-_IN_A_PART = re.compile(r'; name="([^"\r\n]+)"[^\r\n]{0,300}+\r\n(?:[^\r\n]{1,300}+\r\n)?\r\n([^\r\n]+)')
 _COOKIE = re.compile(r'[\w.-]+="?([^\s;"]*)"?(?=;|$)')
-_WORD = re.compile(r"[A-Za-z][a-z_]{0,19}")
-_ENCODED = ("base64", "$bytes")
 _MISTAKES = frozenset({"", "None", "null", "undefined", "true", "false", "True", "False"})
 _SHORTEST = 6
 """A shorter secret is masked only in a credential's place: elsewhere it would match ordinary words."""
-
-
-def _words(name: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "_", snake(re.sub(r"\W+", "_", name)).lower()).strip("_")
-
-
-@lru_cache(maxsize=4096)
-def is_credential(name: str) -> bool:
-    words = _words(name)
-    return bool(_CREDENTIAL.search(words)) and not _NOT_A_CREDENTIAL.search(words)
-
-
-def _holds_secret(inside: bool, name: str) -> bool:
-    """Whether a member is in a credential's place, given whether its object is."""
-    return is_credential(name) or (inside and not _DESCRIPTIVE.search(_words(name)))
-
-
-def _looks_like_a_key(name: str, value: Any, *, in_query: bool) -> bool:
-    if not isinstance(value, str) or name.lower() not in _AMBIGUOUS:
-        return False
-    return bool(_ISSUED.fullmatch(value) or (in_query and _OPAQUE.fullmatch(value)))
-
-
-def _content(name: str, value: Any) -> bytes | None:
-    """The bytes that a member holds in base64, if it does."""
-    if name in _ENCODED and isinstance(value, str):
-        with contextlib.suppress(ValueError):
-            return base64.b64decode(value, validate=True)
-    return None
-
-
-def _strings(value: Any, secret: bool = False, parent: str = "") -> Iterator[tuple[str, bool]]:
-    """Each string in a value, and whether it is in a credential's place."""
-    if isinstance(value, str):
-        yield value, secret
-    elif isinstance(value, bytes):
-        yield value.decode(errors="surrogateescape"), secret
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            held = _holds_secret(secret, key) or _looks_like_a_key(key, item, in_query=parent == "query")
-            yield from _strings(_content(key, item) or item, held, key)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _strings(item, secret)
-
-
-def _named_in(text: str) -> Iterator[str]:
-    """What a text gives as a credential, in any of the ways that programs print one."""
-    for match in _NAMED.finditer(text):
-        value = match[3] or match[4] or match[5]
-        if is_credential(match[1]) or _looks_like_a_key(match[1], value, in_query=False):
-            yield value
-            if "cookie" in match[1].lower() and match[5]:
-                yield text[match.end() :].partition("\n")[0].strip()
-    yield from _BEARER.findall(text)
-    yield from (value for value in _IN_WORDS.findall(text) if not _WORD.fullmatch(value))
-    yield from (each for value in _IN_A_URL.findall(text) for each in (value, unquote(value)))
-    yield from (v for name, v in _IN_A_QUERY.findall(text) if _looks_like_a_key(name, v, in_query=True))
-    yield from (value for name, value in _IN_A_PART.findall(text) if is_credential(name))
-    for name, *contents in _IN_AN_ELEMENT.findall(text):
-        if is_credential(name):
-            yield "".join(contents).strip()
-    for name, group in _IN_A_GROUP.findall(text):
-        if is_credential(name) and group.startswith("["):
-            yield from _QUOTED.findall(group)
-        elif is_credential(name):
-            members = _NAMED.findall(group)
-            yield from (a or b for key, _, a, b, _ in members if (a or b) and _holds_secret(True, key))
 
 
 def _digest(secret: str) -> str:
@@ -148,11 +40,11 @@ class Secrets:
 
     @cached_property
     def _fakes(self) -> set[str]:
-        written = {text for text, _ in _strings(self._contract)}
+        written = {text for text, _ in strings_in(self._contract)}
         written |= {
             each for text in written if (cookie := _COOKIE.match(text)) for each in cookie.group(0, 1)
         }
-        inside = {found for text in written if not text.isidentifier() for found in _named_in(text)}
+        inside = {found for text in written if not text.isidentifier() for found in named_in(text)}
         written |= inside
         return written | {match[2] for text in written if (match := _SCHEME.fullmatch(text))} | _MISTAKES
 
@@ -188,8 +80,8 @@ class Secrets:
     def find(self, value: Any) -> set[str]:
         """The secrets in a value: in a credential's place, or named as one inside any text."""
         candidates: set[str] = set()
-        for text, secret in _strings(value):
-            candidates.update([text] if secret else _named_in(text))
+        for text, secret in strings_in(value):
+            candidates.update([text] if secret else named_in(text))
         found: set[str] = set()
         for candidate in candidates:
             doubled = re.split(r", (?=(?:Bearer|Basic) )", candidate)
@@ -246,7 +138,7 @@ class Masker:
             return masked.encode(errors="surrogateescape")
         if isinstance(value, dict):
             return {
-                self.key(key): self.member(key, item, secret=_holds_secret(secret, key))
+                self.key(key): self.member(key, item, secret=holds_secret(secret, key))
                 for key, item in value.items()
             }
         if isinstance(value, list):
@@ -255,10 +147,10 @@ class Masker:
 
     def key(self, key: str) -> str:
         """A plain word stays: a stand-in such as "secret" or "result" must not rename a field."""
-        return key if _WORD.fullmatch(key) else self.text(key)
+        return key if PLAIN_WORD.fullmatch(key) else self.text(key)
 
     def member(self, key: str, value: Any, *, secret: bool) -> Any:
-        content = _content(key, value) if self._secrets else None
+        content = decoded(key, value) if self._secrets else None
         if content is None:
             return self.value(value, secret=secret)
         masked = self.value(content, secret=secret)
@@ -291,7 +183,3 @@ class Masker:
             self.text(verdict.output),
             self.value(verdict.exchange),
         )
-
-
-def at_credential(pointer: str) -> bool:
-    return reduce(_holds_secret, split(pointer), False)

@@ -12,8 +12,10 @@ from .bodies import Unreadable, describe_body, read_as
 from .compare import Comparison, item_at
 from .headers import all_headers, counted
 
-UNUSED_REPLY = "a reply went unused"
-NO_REPLY = "the case has no reply left for this request"
+_UNUSED_REPLY = "a reply went unused"
+_NO_REPLY = "the case has no reply left for this request"
+REPLY_MISFITS = frozenset({_UNUSED_REPLY, _NO_REPLY})
+"""The notes of differences that lie in a case's replies, and not in its expectation."""
 
 
 def describe_request(request: Request, case: Case) -> dict[str, Any]:
@@ -58,9 +60,9 @@ def compare_wire(comparison: Comparison, expected: Any, requests: list[Request],
             _compare_request(comparison, wanted, requests[index], case, at)
             if case.service is None and case.reply_at(index) is None:
                 described = describe_request(requests[index], case)
-                comparison.differ(at, ABSENT, described, NO_REPLY)
+                comparison.differ(at, ABSENT, described, _NO_REPLY)
     if len(expected) <= count < case.scripted:
-        comparison.differ(f"/wire/{count}", Matcher("$any", True), ABSENT, UNUSED_REPLY)
+        comparison.differ(f"/wire/{count}", Matcher("$any", True), ABSENT, _UNUSED_REPLY)
 
 
 def _compare_request(comparison: Comparison, expected: Any, request: Request, case: Case, at: str) -> None:

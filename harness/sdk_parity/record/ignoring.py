@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterable
 
-from ..judge.secrets import at_credential
+from ..judge.credentials import at_credential
 from ..model.pointer import split
 from ..model.values import ABSENT
 from ..model.verdict import CaseResult, Difference

@@ -11,6 +11,7 @@ from ..gate import Gate
 from ..judge.compare import equal
 from ..judge.secrets import Masker
 from ..judge.verdicts import judge
+from ..judge.wire import REPLY_MISFITS
 from ..model import jsontext
 from ..model.case import Case
 from ..model.observation import Raised
@@ -235,7 +236,7 @@ def _why(failure: CaseResult, unlike: Mapping[str, str]) -> str:
     differences = [each for verdict in failure.verdicts.values() for each in verdict.differences]
     if (
         differences
-        and all("reply" in each.note for each in differences)
+        and all(each.note in REPLY_MISFITS for each in differences)
         and not any(v.ok for v in failure.verdicts.values())
     ):
         return "its replies do not fit the requests"

@@ -8,7 +8,7 @@ from typing import Any
 
 from click import style
 
-from ..judge.wire import NO_REPLY, UNUSED_REPLY
+from ..judge.wire import REPLY_MISFITS
 from ..model import jsontext
 from ..model.case import Case
 from ..model.pointer import covers
@@ -86,7 +86,7 @@ def case_report(result: CaseResult, *, options: str = "") -> Iterator[str]:
         return
     pattern = inert(shlex.quote(glob.escape(result.case.name)))
     notes = {each.note for verdict in result.verdicts.values() for each in verdict.differences}
-    if result.unanimous and notes & {UNUSED_REPLY, NO_REPLY}:
+    if result.unanimous and notes & REPLY_MISFITS:
         yield "  All SDKs agree with each other. If they are right, give the case one reply for each request."
     elif result.unanimous:
         yield "  All SDKs agree with each other, and not with the contract. If they are right, run"

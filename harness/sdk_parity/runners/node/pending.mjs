@@ -75,6 +75,22 @@ async function finishOwn(horizon, done = new Set()) {
 }
 
 /**
+ * All clients may share one queue, which a timer from before this case empties.
+ * @param {import("./clock.mjs").Timer[]} earlier
+ * @param {number} horizon
+ * @returns {Promise<boolean>} False if the grace period ran out.
+ */
+async function wakeEarlier(earlier, horizon) {
+  const ownBefore = new Set(pending);
+  for (const timer of earlier) {
+    if (!timer.stands) continue;
+    skipTo(timer, Math.max(timer.due, horizon));
+    if (!(await idle())) return false;
+  }
+  return finishOwn(now() + BACKGROUND_MS, ownBefore);
+}
+
+/**
  * @param {import("./run.mjs").Run} run
  * @returns {Promise<number | undefined>} In how many ms the work that is still pending goes on.
  */
@@ -83,14 +99,8 @@ export async function drain(run) {
   const grace = real.setTimeout(() => wake?.(false), GRACE_MS).unref();
   let finished = await idle();
   if (pending.size > 0) finished &&= await finishOwn(horizon);
-  // All clients may share one queue, which a timer from before this case empties.
-  const [earlier, ownBefore] = [standingTimers(), new Set(pending)];
-  for (const timer of earlier) {
-    if (!finished || !timer.stands) continue;
-    skipTo(timer, Math.max(timer.due, horizon));
-    finished = await idle();
-  }
-  if (earlier.length > 0) finished &&= await finishOwn(now() + BACKGROUND_MS, ownBefore);
+  const earlier = standingTimers();
+  if (earlier.length > 0) finished &&= await wakeEarlier(earlier, horizon);
   real.clearTimeout(grace);
   const due = finished ? earliest((timer) => !timer.isDeadline)?.due : now();
   run.lingering = due !== undefined;

@@ -158,8 +158,8 @@ def _wait(seconds: float, event: threading.Event | None) -> bool:
             elif wait(min(left, POLL)):
                 return True
         # A wait that ran out in real time while another thread was at work is a time-out, not a sleep.
-        if may_skip and gap == len(run.marks) and (is_back_off or run.skipped > skipped or is_quiet(run)):
-            run.slept = max(run.slept, start + seconds)
+        if may_skip and (is_back_off or run.skipped > skipped or is_quiet(run)):
+            run.count_sleep(gap, start + seconds)
     finally:
         _naps.pop(me, None)
     return event is not None and event.is_set()
@@ -180,7 +180,7 @@ def _timed_condition_wait(condition: Any, timeout: float | None = None) -> bool:
     The call's own comes before any longer sleep. In the background it is pending work, as a batch's is.
     """
     run, me = current(), threading.get_ident()
-    if timeout is None or not timeout > 0 or me in _naps or me in _outside:
+    if timeout is None or not timeout > 0 or is_waiting(me):
         return _condition_wait(condition, timeout)
     # It stays among the waiters throughout, so that no notification falls between two looks at the clock.
     waiter = threading.Lock()
@@ -205,8 +205,8 @@ def _timed_condition_wait(condition: Any, timeout: float | None = None) -> bool:
                 return True
             if is_call and is_quiet(run) and waiter.locked() and (moment := first_due(run)) < math.inf:
                 skip_to(moment)
-        if (is_call or me in run.callers) and gap == len(run.marks) and run.skipped > skipped:
-            run.slept = max(run.slept, start + timeout)
+        if (is_call or me in run.callers) and run.skipped > skipped:
+            run.count_sleep(gap, start + timeout)
         return False
     finally:
         condition._acquire_restore(state)

@@ -5,8 +5,7 @@ import os
 import traceback
 from typing import Any
 
-from .fields import LIBRARIES as LIBRARIES
-from .fields import public_fields
+from .fields import LIBRARIES, package_of, public_fields
 from .responses import is_http_response
 from .results import Encoder
 from .run import Failure
@@ -22,7 +21,7 @@ def describe(error: BaseException) -> dict[str, Any]:
         "types": [base.__name__ for base in kind.__mro__[:-1]],
         "message": str(error),
         "fields": _fields(error),
-        "own": kind.__module__.partition(".")[0] not in LIBRARIES,
+        "own": package_of(kind) not in LIBRARIES,
         "refused": kind is TypeError and (not outside or _reads_like_a_signature(str(error))),
         "where": f"{os.path.basename(outside[-1][0])}:{outside[-1][1]}" if outside else "",
     }

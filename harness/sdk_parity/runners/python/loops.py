@@ -29,10 +29,8 @@ async def _counted_sleep(delay: float, result: Any = None) -> Any:
     start, gap, skipped = run.slept, len(run.marks), run.skipped
     await _async_sleep(delay)
     # One that ran out in real time while a reply was still arriving is a time-out.
-    if gap == len(run.marks) and (
-        run.skipped > skipped or not threads.has_sockets(asyncio.get_running_loop())
-    ):
-        run.slept = max(run.slept, start + delay)
+    if run.skipped > skipped or not threads.has_sockets(asyncio.get_running_loop()):
+        run.count_sleep(gap, start + delay)
     return result
 
 
@@ -64,8 +62,7 @@ def _count_skipped(loop: Any, moment: float) -> None:
     for timer in loop._scheduled:
         if timer.when() == moment and not timer.cancelled() and timer in _sleeps:
             run, gap, end = _sleeps[timer]
-            if gap == len(run.marks):
-                run.slept = max(run.slept, end)
+            run.count_sleep(gap, end)
 
 
 def _skip_idle_time() -> None:

@@ -9,7 +9,8 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
-from .errors import LIBRARIES
+from .fields import LIBRARIES
+from .private import is_model
 from .run import Failure
 
 OBJECTS = 50_000
@@ -35,15 +36,11 @@ def _own(kind: type) -> set[str]:
 def _inherited(kind: type) -> frozenset[str]:
     """The names that a class has from the language or a library alone."""
     own = _own(kind)
-    if _is_model(kind):
+    if is_model(kind):
         # Its validators, and its versions of pydantic's own methods, are not for the caller.
         own = {name for name in own if inspect.isfunction(inspect.getattr_static(kind, name, None))}
         own -= {name for base in kind.__mro__ if _is_library(base.__module__) for name in vars(base)}
     return frozenset(dir(kind)) - own
-
-
-def _is_model(kind: type) -> bool:
-    return hasattr(kind, "__fields_set__")
 
 
 def is_public(holder: Any, name: str) -> bool:
@@ -81,7 +78,7 @@ def is_resource(holder: Any, value: Any) -> bool:
         inside = not isinstance(holder, types.ModuleType) or value.__name__.startswith(f"{holder.__name__}.")
         return inside and not _is_library(value.__name__)
     kind = _class_of(value)
-    if issubclass(kind, _DATA) or _is_model(kind):
+    if issubclass(kind, _DATA) or is_model(kind):
         return False
     return kind is types.SimpleNamespace or not _is_library(kind.__module__)
 
@@ -89,7 +86,7 @@ def is_resource(holder: Any, value: Any) -> bool:
 def is_handle(value: Any) -> bool:
     """What can be iterated or indexed is a stream, a download, a page or a record."""
     protocols = ("__iter__", "__aiter__", "__getitem__", "iter_bytes")
-    if _is_model(kind := type(value)):
+    if is_model(kind := type(value)):
         # Every pydantic model can be iterated, so only what its own classes add tells.
         own = _own(kind)
         methods = (name for name in own if is_public(kind, name) and not _CONVERSION.fullmatch(name))

@@ -45,6 +45,11 @@ class Run:
         self.marks.append(self.slept)
         self.callers.add(threading.get_ident())
 
+    def count_sleep(self, gap: int, end: float) -> None:
+        """A wait during which a request began is no sleep between two."""
+        if gap == len(self.marks):
+            self.slept = max(self.slept, end)
+
     def waits_ms(self) -> list[float]:
         gaps = (
             round((after - before) * 1000, 3)

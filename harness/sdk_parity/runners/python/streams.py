@@ -78,14 +78,18 @@ def is_stream(value: Any) -> bool:
 
 def _is_page(value: Any, iterate: Any, lists: set[str]) -> bool:
     """Whether one of these lists is its items, and not a stream's topics or history."""
-    names = [fold(name) for name in dir(value) if name[0] != "_"] if lists else []
+    if not lists:
+        return False
+    names = [fold(name) for name in dir(value) if name[0] != "_"]
     if lists & _ITEM_LISTS or any(
         "pag" in name or name == "cursor" or _PAGING.fullmatch(name) for name in names
     ):
         return True
     code = getattr(inspect.unwrap(iterate), "__code__", None)
-    if code is None or {"iter", "__iter__"} & {*code.co_names}:
-        return bool(lists) and (code is None or bool(lists & {name.lstrip("_") for name in code.co_names}))
+    if code is None:
+        return True
+    if {"iter", "__iter__"} & {*code.co_names}:
+        return bool(lists & {name.lstrip("_") for name in code.co_names})
     return any(
         str(step.argval).lstrip("_") in lists and after.opname in ("GET_ITER", "GET_YIELD_FROM_ITER")
         for step, after in itertools.pairwise(dis.get_instructions(code))
