@@ -6,6 +6,7 @@ from typing import Any
 
 from . import _arguments as check
 from ._call import Call, Settled, reply_object
+from ._json import canonical
 
 _SCOPE = {"name": "caveman-cloud", "version": "1.0.0"}
 _INT64 = range(-(2**63), 2**63)
@@ -40,11 +41,17 @@ def _any_value(value: object) -> dict[str, Any]:
             return {"boolValue": value}
         case int() | float():
             return _number_value(value)
-        case list():
-            return {"arrayValue": {"values": [_any_value(item) for item in value]}}
-        case dict():
-            return {"kvlistValue": {"values": key_values(value)}}
-    return {}
+    return {"stringValue": _json_text(value)}
+
+
+def _json_text(value: object) -> str:
+    """The gateway reads no list or object. Numbers and the order of keys are JavaScript's."""
+    if isinstance(value, list):
+        return f"[{','.join(map(_json_text, value))}]"
+    if isinstance(value, dict):
+        members = (f"{canonical(key)}:{_json_text(value[key])}" for key in sorted(value, key=_rank))
+        return f"{{{','.join(members)}}}"
+    return canonical(value) if not isinstance(value, int) or isinstance(value, bool) else str(int(value))
 
 
 def _number_value(value: float) -> dict[str, Any]:

@@ -11,8 +11,15 @@ from ._ids import SPAN_ID_LENGTH, TRACE_ID_LENGTH, as_id, mint_id
 from ._json import plain_object, present
 from ._otlp import key_values
 
-_RESERVED_PREFIXES = ("gen_ai.usage.", "cave.")
 _COST = "gen_ai.usage.cost_usd"
+_RESERVED_PREFIX = "cave."
+_RESERVED_KEYS = (
+    "gen_ai.usage.input_tokens",
+    "gen_ai.usage.output_tokens",
+    "gen_ai.usage.cached_tokens",
+    "gen_ai.usage.cache_read.input_tokens",
+    _COST,
+)
 _KIND_CLIENT = 3
 
 
@@ -76,7 +83,7 @@ def _attributes(config: Config, options: Mapping[str, object]) -> dict[str, obje
         return check.optional(check.count, options.get(name), name)
 
     given = present(check.optional(plain_object, options.get("attributes"), "attributes") or {})
-    own = {key: value for key, value in given.items() if not key.startswith(_RESERVED_PREFIXES)}
+    own = {key: value for key, value in given.items() if not _is_reserved(key)}
     model, response_model = text("model"), text("response_model")
     standard = {
         "gen_ai.operation.name": text("operation"),
@@ -92,6 +99,10 @@ def _attributes(config: Config, options: Mapping[str, object]) -> dict[str, obje
         "cave.workflow": config.workflow,
     }
     return own | {key: value for key, value in standard.items() if key not in own}
+
+
+def _is_reserved(key: str) -> bool:
+    return key in _RESERVED_KEYS or key.startswith(_RESERVED_PREFIX)
 
 
 def _nanoseconds(value: object, name: str) -> str:

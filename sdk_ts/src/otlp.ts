@@ -31,8 +31,16 @@ function anyValue(value: Json): JsonObject {
   if (typeof value === "string") return { stringValue: value };
   if (typeof value === "boolean") return { boolValue: value };
   if (typeof value === "number" || typeof value === "bigint") return numberValue(value);
-  if (Array.isArray(value)) return { arrayValue: { values: value.map(anyValue) } };
-  return value === null ? {} : { kvlistValue: { values: keyValues(value) } };
+  return { stringValue: jsonText(value) };
+}
+
+/** The gateway reads no list or object. */
+function jsonText(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(jsonText)}]`;
+  if (typeof value === "object" && value !== null) {
+    return `{${Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}:${jsonText(item)}`)}}`;
+  }
+  return typeof value === "bigint" ? String(value) : JSON.stringify(value);
 }
 
 function numberValue(value: number | bigint): JsonObject {

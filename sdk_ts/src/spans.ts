@@ -7,8 +7,15 @@ import { asId, mintId, SPAN_ID_LENGTH, TRACE_ID_LENGTH } from "./ids.js";
 import { type JsonObject, plainObject, present } from "./json.js";
 import { keyValues } from "./otlp.js";
 
-const RESERVED_PREFIXES = ["gen_ai.usage.", "cave."];
 const COST = "gen_ai.usage.cost_usd";
+const RESERVED_PREFIX = "cave.";
+const RESERVED_KEYS = [
+  "gen_ai.usage.input_tokens",
+  "gen_ai.usage.output_tokens",
+  "gen_ai.usage.cached_tokens",
+  "gen_ai.usage.cache_read.input_tokens",
+  COST,
+];
 const KIND_CLIENT = 3;
 
 /** The options of `recordSpan`. */
@@ -86,9 +93,7 @@ function attributesOf(config: Config, options: SpanOptions): JsonObject {
   const tokens = (name: keyof SpanOptions) => check.optional(check.count, options[name], name);
 
   const given = present(plainObject(options.attributes ?? {}, "attributes"));
-  const own = Object.fromEntries(
-    Object.entries(given).filter(([key]) => !RESERVED_PREFIXES.some((prefix) => key.startsWith(prefix))),
-  );
+  const own = Object.fromEntries(Object.entries(given).filter(([key]) => !isReserved(key)));
   const standard = {
     "gen_ai.operation.name": text("operation"),
     "gen_ai.provider.name": text("provider"),
@@ -104,6 +109,10 @@ function attributesOf(config: Config, options: SpanOptions): JsonObject {
   };
   // The first spread fixes the order, and the last lets the caller's value win.
   return { ...own, ...standard, ...own };
+}
+
+function isReserved(key: string): boolean {
+  return RESERVED_KEYS.includes(key) || key.startsWith(RESERVED_PREFIX);
 }
 
 function nanoseconds(value: unknown, name: string): string {
