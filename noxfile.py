@@ -14,7 +14,8 @@ nox.options.error_on_missing_interpreters = True
 ROOT = Path(__file__).parent
 PACKAGES = ("-e", ".", "-e", "sdk_python")
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
-DEV = nox.project.dependency_groups(PROJECT, "dev")
+COMPRESSION = PROJECT["project"]["optional-dependencies"]["compression"]
+DEV = [*nox.project.dependency_groups(PROJECT, "dev"), *COMPRESSION]
 
 
 def fingerprint(*parts: str | Path) -> str:
@@ -74,6 +75,16 @@ def tests(session: nox.Session) -> None:
     if not session.posargs:
         with session.chdir("sdk_ts"):
             session.run("npm", "test", external=True)
+
+
+@nox.session
+def lowest(session: nox.Session) -> None:
+    """The harness's tests, on the lowest version of each dependency that it declares."""
+    declared = [*PROJECT["project"]["dependencies"], *COMPRESSION]
+    floors = [requirement.replace(">=", "==") for requirement in declared]
+    npm_install(session, ".")
+    install(session, "-e", ".", *floors, *DEV)
+    session.run("pytest", "tests/harness", *(session.posargs or ["-n", "auto"]))
 
 
 @nox.session

@@ -1,68 +1,74 @@
 """Reads a request body in the words of `expect`."""
 
-import zlib
-from typing import Any
+import contextlib
+from typing import TYPE_CHECKING, Any
 
 from ..model import jsontext, limits, urls
-from ..model.values import text_or_base64, to_base64
+from ..model.observation import Request
+from ..model.values import ABSENT, named_members, text_or_base64, to_base64
+from .codings import Unreadable, unpacked
+from .compare import item_at
+from .headers import all_headers, counted_in_part
 
-_BACKSLASH = "\0\0backslash\0"
+if TYPE_CHECKING:
+    from .multipart import Part
 
+__all__ = ["Unreadable", "after_file", "describe_body", "read_as"]
 
-class Unreadable(ValueError):
-    """The body is not of the kind asked for. The message says why."""
-
-
-def unpacked(body: bytes, headers: dict[str, str]) -> bytes:
-    """The body without its `content-encoding`."""
-    coding = headers.get("content-encoding", "").lower()
-    if not body or coding not in ("gzip", "deflate"):
-        return body
-    unpacker = zlib.decompressobj(zlib.MAX_WBITS + (16 if coding == "gzip" else 0))
-    try:
-        content = unpacker.decompress(body, limits.BODY_BYTES)
-    except zlib.error:
-        raise Unreadable(f"not valid {coding}") from None
-    if unpacker.unconsumed_tail:
-        raise Unreadable(f"unpacks to more than the limit of {limits.BODY_BYTES // limits.MIB} MiB")
-    if not unpacker.eof or unpacker.unused_data:
-        raise Unreadable(f"not one whole {coding} stream")
-    return content
+_FORM_DATA = "multipart/form-data"
 
 
-def read_as(kind: str, body: bytes, headers: dict[str, str]) -> Any:
+def read_as(
+    kind: str, body: bytes, headers: dict[str, str], ignored: tuple[str, ...] = (), like: Any = ABSENT
+) -> Any:
+    """`ignored` are the headers that do not count. Parts are spelled the way that `like` spells them."""
     content = unpacked(body, headers)
     if kind == "base64":
         return to_base64(content)
     if kind == "parts":
-        return _parts(content, headers.get("content-type", ""))
+        return _parts(content, headers, ignored, named_members(like))
     try:
         text = content.decode()
     except UnicodeDecodeError:
         raise Unreadable("not UTF-8") from None
     if kind == "text":
         return text
-    return urls.parse_query(text) if kind == "form" else _json(text)
+    return urls.sent_fields(text) if kind == "form" else _json(text)
 
 
-def describe_body(body: bytes, headers: dict[str, str]) -> dict[str, Any]:
+def describe_body(body: bytes, headers: dict[str, str], ignored: tuple[str, ...] = ()) -> dict[str, Any]:
     """The body under the key that suits its content type; nothing if it is empty."""
     if not body:
         return {}
-    media = headers.get("content-type", "").partition(";")[0].strip().lower()
+    media = _media_type(headers)
     kinds = ["text", "base64"]
     if media == "application/x-www-form-urlencoded":
         kinds.insert(0, "form")
-    elif media == "multipart/form-data":
+    elif media.startswith("multipart/"):
         kinds.insert(0, "parts")
     elif media.endswith("json") or body.startswith((b"{", b"[")):
         kinds.insert(0, "body")
     for kind in kinds:
-        try:
-            return {kind: read_as(kind, body, headers)}
-        except Unreadable:
-            continue
+        with contextlib.suppress(Unreadable):
+            return {kind: read_as(kind, body, headers, ignored)}
     return {"base64": to_base64(body)}
+
+
+def after_file(request: Request) -> list[str] | None:
+    """For a multipart form with a file: the plain fields that follow one. Some servers ignore them."""
+    headers = all_headers(request) if request.body else {}
+    if _media_type(headers) != _FORM_DATA:
+        return None
+    try:
+        parts = _split(unpacked(request.body, headers), headers)
+    except Unreadable:
+        return None
+    first = next((index for index, part in enumerate(parts) if part.filename is not None), None)
+    return None if first is None else sorted({part.name for part in parts[first:] if part.filename is None})
+
+
+def _media_type(headers: dict[str, str]) -> str:
+    return headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
 def _json(text: str) -> Any:
@@ -79,50 +85,48 @@ def _json(text: str) -> Any:
     return value
 
 
-def _parts(content: bytes, content_type: str) -> dict[str, Any]:
-    from python_multipart.exceptions import FormParserError
-    from python_multipart.multipart import MultipartParser, parse_options_header
+def _split(content: bytes, headers: dict[str, str]) -> list["Part"]:
+    from .multipart import split_parts
 
-    boundary = parse_options_header(content_type)[1].get(b"boundary")
-    if not boundary:
-        raise Unreadable("not multipart: the content-type has no boundary")
-    parts: list[tuple[bytearray, bytearray]] = []
-    ended: list[bool] = []
-    parser = MultipartParser(
-        boundary,
-        {
-            "on_part_begin": lambda: parts.append((bytearray(), bytearray())),
-            "on_header_begin": lambda: parts[-1][0].extend(b"\n"),
-            "on_header_field": lambda data, start, end: parts[-1][0].extend(data[start:end] + b":"),
-            "on_header_value": lambda data, start, end: parts[-1][0].extend(data[start:end]),
-            "on_part_data": lambda data, start, end: parts[-1][1].extend(data[start:end]),
-            "on_end": lambda: ended.append(True),
-        },
-    )
-    try:
-        parser.write(content)
-    except FormParserError:
-        raise Unreadable("not valid multipart") from None
-    if not ended:
-        raise Unreadable("the multipart body has no closing boundary")
-    return urls.group([_part(bytes(head), bytes(data)) for head, data in parts])
+    return split_parts(content, headers.get("content-type", ""))
 
 
-def _part(head: bytes, data: bytes) -> tuple[str, Any]:
-    # python-multipart's own option parser cuts a Windows path down to its last name, which would hide drift.
-    from email.parser import HeaderParser
-    from email.utils import collapse_rfc2231_value
+def _parts(
+    content: bytes, headers: dict[str, str], ignored: tuple[str, ...], like: dict[str, Any]
+) -> dict[str, Any]:
+    """A form's parts go by name. Any other's go by position, since their order has a meaning."""
+    by_name = _media_type(headers) == _FORM_DATA or not all(map(str.isdigit, like))
+    groups: dict[str, list[Part]] = {}
+    for index, part in enumerate(_split(content, headers)):
+        groups.setdefault(part.name if by_name else str(index), []).append(part)
+    described = {}
+    for name, parts in groups.items():
+        wanted = like.get(name, ABSENT)
+        likes = wanted if isinstance(wanted, list) else [wanted]
+        items = [_part(part, ignored, named_members(item_at(likes, at))) for at, part in enumerate(parts)]
+        described[name] = items if items[1:] or isinstance(wanted, list) else items[0]
+    return described
 
-    headers = HeaderParser().parsestr(head.decode(errors="backslashreplace").lstrip())
-    if disposition := headers["content-disposition"]:
-        # After an escaped backslash, email takes the closing quote for an escaped one. A stand-in hides it.
-        headers.replace_header("content-disposition", disposition.replace("\\\\", _BACKSLASH))
-    params = (headers.get_param(key, header="content-disposition") for key in ("name", "filename"))
-    name, filename = (collapse_rfc2231_value(each) if isinstance(each, tuple) else each for each in params)
-    part: dict[str, str] = {}
-    if filename is not None:
-        part["filename"] = filename.replace(_BACKSLASH, "\\")
-    if "content-type" in headers:
-        part["content_type"] = headers["content-type"]
-    part |= text_or_base64(data)
-    return (name or "").replace(_BACKSLASH, "\\"), part["text"] if part.keys() == {"text"} else part
+
+def _part(part: "Part", ignored: tuple[str, ...], like: dict[str, Any]) -> Any:
+    described: dict[str, Any] = {}
+    if part.filename is not None:
+        described["filename"] = part.filename
+    if "content-type" in part.headers:
+        described["content_type"] = part.headers["content-type"]
+    headers = counted_in_part(part.headers, ignored, named_members(like.get("headers")))
+    if headers or "headers" in like:
+        described["headers"] = headers
+    described |= _content(part, like)
+    return described["text"] if described.keys() == {"text"} and not like else described
+
+
+def _content(part: "Part", like: dict[str, Any]) -> dict[str, Any]:
+    """A file is its exact bytes. JSON that the SDK wrote itself is its value."""
+    if "base64" in like:
+        return {"base64": to_base64(part.content)}
+    is_json = part.filename is None and _media_type(part.headers).endswith("json")
+    if "body" in like or (is_json and "text" not in like):
+        with contextlib.suppress(Unreadable):
+            return {"body": read_as("body", part.content, {})}
+    return text_or_base64(part.content)

@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 from ..model.observation import Request
@@ -22,6 +22,8 @@ _DEFAULTS: dict[str, dict[str, str]] = {
         "accept-encoding": _PYTHON_CODINGS,
         "user-agent": r"python-requests/\S+",
     },
+    "niquests": {"accept": _ANYTHING, "accept-encoding": _PYTHON_CODINGS, "user-agent": r"niquests/\S+"},
+    "httplib2": {"accept-encoding": _PYTHON_CODINGS, "user-agent": r"Python-httplib2/\S+ \(gzip\)"},
     "aiohttp": {
         "accept": _ANYTHING,
         "accept-encoding": _PYTHON_CODINGS,
@@ -49,6 +51,12 @@ _DEFAULTS: dict[str, dict[str, str]] = {
         "proxy-connection": r"(?i)keep-alive|close",
     },
 }
+# What MIME libraries put on a part, and which says no more than its absence.
+_PART_DEFAULTS = {
+    "mime-version": r"1\.0",
+    "content-transfer-encoding": r"(?i)binary|[78]bit",
+    "content-length": r"\d+",
+}
 
 
 @lru_cache(maxsize=4096)
@@ -69,9 +77,13 @@ def _counts(name: str, value: str, library: str, ignored: tuple[str, ...]) -> bo
 
 
 def all_headers(request: Request) -> dict[str, str]:
+    return joined(request.headers)
+
+
+def joined(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Names in lower case, with the values of a repeated header joined."""
     headers: dict[str, str] = {}
-    for name, value in request.headers:
+    for name, value in pairs:
         name = name.lower()
         headers[name] = f"{headers[name]}, {value}" if name in headers else value
     return headers
@@ -89,3 +101,15 @@ def counted(
     if kept.get("content-type", "").lower().startswith("multipart/"):
         kept["content-type"] = _BOUNDARY.sub("", kept["content-type"])
     return kept
+
+
+def counted_in_part(
+    headers: dict[str, str], ignored: tuple[str, ...], named: Container[str]
+) -> dict[str, str]:
+    """Those of a part of a multipart body, but for its content type, which has a key of its own."""
+
+    def counts(name: str, value: str) -> bool:
+        is_default = name in _PART_DEFAULTS and re.fullmatch(_PART_DEFAULTS[name], value)
+        return not (is_default or name == "content-type" or is_ignored(name, ignored))
+
+    return {name: value for name, value in headers.items() if name in named or counts(name, value)}

@@ -1,7 +1,7 @@
 """Compares the requests that an SDK sent with the expected ones."""
 
 from typing import Any
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import unquote
 
 from ..model import urls
 from ..model.case import BASES, BODY_KINDS, Case
@@ -27,10 +27,10 @@ def describe_request(request: Request, case: Case) -> dict[str, Any]:
     if base != "gateway":
         described["base"] = base
     described["path"] = path
-    if fields := urls.parse_query(query):
+    if fields := urls.sent_fields(query):
         described["query"] = fields
     described["headers"] = counted(headers, request.library, case.scope.ignore_headers)
-    return described | describe_body(request.body, headers)
+    return described | describe_body(request.body, headers, case.scope.ignore_headers)
 
 
 def _name_base(origin: str, path: str, config: dict[str, Any]) -> tuple[str, str]:
@@ -77,14 +77,14 @@ def _compare_request(comparison: Comparison, expected: Any, request: Request, ca
         comparison.compare(wanted["method"], request.method, f"{at}/method")
     _compare_location(comparison, wanted, request.origin, path, at)
     if "query" in wanted and (query or wanted["query"]):
-        _compare_fields(comparison, wanted["query"], urls.parse_query(query), f"{at}/query")
+        _compare_fields(comparison, wanted["query"], urls.sent_fields(query), f"{at}/query")
     if "headers" in wanted:
         sent = counted(headers, request.library, case.scope.ignore_headers, named_members(wanted["headers"]))
         if sent != wanted["headers"]:
             comparison.compare(wanted["headers"], sent, f"{at}/headers")
     kind = next((kind for kind in BODY_KINDS if kind in wanted), None)
     if kind:
-        _compare_body(comparison, kind, wanted[kind], request.body, headers, f"{at}/{kind}")
+        _compare_body(comparison, kind, wanted[kind], request, case, f"{at}/{kind}")
     elif request.body and whole:
         comparison.differ(f"{at}/body", ABSENT, *describe_body(request.body, headers).values())
 
@@ -115,7 +115,8 @@ def _spelling_note(expected: str, actual: str) -> str:
 
     if segments(expected) == segments(actual):
         return "same meaning, other spelling"
-    return "+ is not a space in a path" if unquote(expected) == unquote_plus(actual) else ""
+    plus_for_space = segments(expected) == segments(actual.replace("+", " "))
+    return "+ is not a space in a path" if plus_for_space else ""
 
 
 def _compare_fields(comparison: Comparison, expected: Any, actual: dict[str, Any], at: str) -> None:
@@ -134,24 +135,22 @@ def _compare_fields(comparison: Comparison, expected: Any, actual: dict[str, Any
 
 
 def _compare_body(
-    comparison: Comparison, kind: str, expected: Any, body: bytes, headers: dict[str, str], at: str
+    comparison: Comparison, kind: str, expected: Any, request: Request, case: Case, at: str
 ) -> None:
+    body, headers = request.body, all_headers(request)
+    if kind == "base64" and expected == to_base64(body):
+        return  # The bytes as they were sent, which holds whether or not their coding can be undone here.
     if not body and kind not in ("form", "text", "base64"):
         comparison.differ(at, expected, ABSENT, "the request has no body")
         return
     try:
-        actual = read_as(kind, body, headers)
+        actual = read_as(kind, body, headers, case.scope.ignore_headers, expected)
     except Unreadable as error:
         shown = describe_body(body, headers)
         comparison.differ(at, expected, body if "base64" in shown else next(iter(shown.values())), str(error))
         return
     if kind == "form":
         _compare_fields(comparison, expected, actual, at)
-    elif kind == "parts":
-        named = named_members(expected)
-        comparison.compare(
-            expected, {name: _shaped(part, named.get(name)) for name, part in actual.items()}, at
-        )
     elif kind != "body_keys":
         comparison.compare(expected, actual, at)
     elif isinstance(actual, dict):
@@ -160,17 +159,3 @@ def _compare_body(
         )
     else:
         comparison.differ(at, expected, actual, "not a JSON object")
-
-
-def _shaped(part: Any, expected: Any) -> Any:
-    """The part, spelled the way that the expectation spells it."""
-    if isinstance(expected, list):
-        parts = part if isinstance(part, list) else [part]
-        return [_shaped(each, item_at(expected, index)) for index, each in enumerate(parts)]
-    named = named_members(expected)
-    if named and isinstance(part, str):
-        part = {"text": part}
-    if "base64" in named and isinstance(part, dict) and "text" in part:
-        rest = {key: value for key, value in part.items() if key != "text"}
-        return rest | {"base64": to_base64(part["text"].encode())}
-    return part

@@ -7,6 +7,8 @@ from urllib.parse import unquote_plus
 
 _URL = re.compile(r"(https?)://([^/?#]+)(.*)", re.IGNORECASE | re.DOTALL)
 _DEFAULT_PORT = {"http": ":80", "https": ":443"}
+# What both RFC 3986 and the WHATWG URL standard forbid. The second allows brackets, braces and bars.
+_MALFORMED = re.compile(r'[^!-~]|["#<>]|%(?![0-9A-Fa-f]{2})')
 
 
 @lru_cache(maxsize=1024)
@@ -41,12 +43,26 @@ def group(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def parse_query(text: str) -> dict[str, Any]:
-    """A query or a form. A name with no `=` has the value None, and bytes that are not UTF-8 stay apart."""
-    if not text:
-        return {}
-    pairs = (pair.partition("=") for pair in text.split("&") if pair)
-    return group([(_decode(name), _decode(value) if equals else None) for name, equals, value in pairs])
+    """A query as a person writes it. A name with no `=` has the value None."""
+    return group([_field(pair) for pair in text.split("&") if pair])
+
+
+def sent_fields(text: str) -> dict[str, Any]:
+    """A query or a form as it was sent. Servers read a malformed pair in different ways, so it stays raw."""
+    return group(
+        [
+            (_field(pair)[0], {"malformed": pair}) if _MALFORMED.search(pair) else _field(pair)
+            for pair in text.split("&")
+            if pair
+        ]
+    )
+
+
+def _field(pair: str) -> tuple[str, str | None]:
+    name, equals, value = pair.partition("=")
+    return _decode(name), _decode(value) if equals else None
 
 
 def _decode(text: str) -> str:
+    """Bytes that are not UTF-8 stay apart."""
     return unquote_plus(text, errors="surrogateescape")
