@@ -4,12 +4,16 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ..model import jsontext
 from ..model.errors import SetupError
 from .document import Document, Span
+from .files import read_text
+from .merging import Conflict, merged
 
 _INDENT = re.compile(r"[ \t]*")
 
@@ -69,17 +73,54 @@ class Editor:
         text = jsontext.pretty(value, indent=self._indent(offset), step=self._step, used=used)
         return text.replace("\n", self._newline)
 
-    def save(self) -> None:
+    def _edited(self) -> str:
         pieces, offset = [], 0
         for start, end, text in sorted(self._edits):
             if start >= offset:
                 pieces += [self._text[offset:start], text]
                 offset = end
-        document = self._document
-        content = "".join([*pieces, self._text[offset:]]).encode(document.codec)
-        if document.path.read_bytes() != self._text.encode(document.codec):
-            raise SetupError(f"{document.name} changed while the SDKs ran, so nothing was written to it.")
-        replace_file(document.path, content)
+        return "".join([*pieces, self._text[offset:]])
+
+    def save(self) -> None:
+        """Keeps what others have written to the file since it was read, or refuses if that cannot be."""
+        path = self._document.path
+        with locked(path):
+            editor = self if read_text(path)[0] == self._text else self._rebased(Document(path))
+            replace_file(path, editor._edited().encode(editor._document.codec))
+
+    def _rebased(self, current: Document) -> "Editor":
+        ours = jsontext.loads(self._edited().removeprefix("\ufeff"))
+        try:
+            both = merged(self._document.value, ours, current.value)
+        except Conflict as conflict:
+            raise SetupError(
+                f"{current.name}: {conflict} changed while the SDKs ran, so the file is left as it is. "
+                "Run the command again."
+            ) from None
+        editor = Editor(current)
+        editor.change(current.span([])._replace(end=len(current.text.rstrip())), current.value, both)
+        return editor
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps other runs from writing the file between a read and a write. It may be nested."""
+    from filelock import FileLock
+
+    target = Path(os.path.realpath(path))
+    lock = FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True)
+    try:
+        lock.acquire()
+    except OSError as error:
+        raise SetupError(f"cannot write {path}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        if lock.lock_counter == 1:
+            # A run that waits for this file sees that it has gone, and makes a new one.
+            with suppress(OSError):
+                os.unlink(lock.lock_file)
+        lock.release()
 
 
 def replace_file(path: Path, content: bytes) -> None:

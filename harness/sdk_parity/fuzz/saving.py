@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..contract.document import Document
-from ..contract.editor import Editor, replace_file
+from ..contract.editor import Editor, locked, replace_file
 from ..driver.replies import NO_REPLY_LEFT
 from ..gate import Gate
 from ..model import jsontext
@@ -29,6 +29,11 @@ def named_operations(findings: list[Finding], taken: set[str]) -> list[dict[str,
 
 def save_findings(gate: Gate, findings: list[Finding], path: Path) -> int:
     """Adds to the file, if there is one, the findings that it does not hold. Gives their number."""
+    with locked(path):
+        return _save(gate, findings, path)
+
+
+def _save(gate: Gate, findings: list[Finding], path: Path) -> int:
     document = Document(path) if path.exists() else None
     old = document.value if document else _new_contract(gate, findings)
     if not isinstance(old, dict) or not isinstance(old.get("operations"), list):
