@@ -42,30 +42,30 @@ def complain(message: str) -> None:
 
 def clear_report(path: Path | None) -> None:
     """Empties a report first, so that a run that cannot finish leaves no green one from an earlier run."""
-    from ..contract.config import RUNNERS
-
     if path == Path("-"):
         raise SetupError('a report needs a file\'s name, not "-".')
-    if path is not None and path.is_file():
-        if path.suffix in (*RUNNERS, ".toml"):
-            raise SetupError(f"{path} is not a report, and one would overwrite it.")
-        with path.open("rb") as file:
-            start = file.read(4096)
-        if (
-            b'"operations"' in start
-            and start.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{"
-            and b'"ok"' not in start[:16]
-        ):
-            raise SetupError(f"{path} looks like a contract, and a report would overwrite it.")
+    if path is not None and os.path.isfile(path):
         write_report(path, "")
 
 
 def write_report(path: Path, text: str) -> None:
+    """Looks again at what is there: the run itself may have written a contract at this path."""
+    from ..reports.recognition import is_report
+
     try:
+        if path.is_file() and not _is_own_output(path) and not is_report(path):
+            raise SetupError(
+                f"{path} is not an earlier report, and one would overwrite it. Name another file."
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise SetupError(f"cannot write {path}: {error.strerror}.") from None
+
+
+def _is_own_output(path: Path) -> bool:
+    """As with `--json /dev/stdout > report.json`."""
+    return path.parent == Path("/dev") and path.name in ("stdout", "stderr")
 
 
 def write_json(path: Path, report: Any) -> None:
