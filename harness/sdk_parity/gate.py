@@ -161,9 +161,11 @@ def start_gate(
 
 
 def _secrets(settings: Config, contract: "Contract | None") -> "Secrets":
+    from .contract.variables import variables_around
     from .judge.secrets import Secrets
 
-    return Secrets(contract.data if contract else [], (sdk.env for sdk in settings.sdks))
+    given = (sdk.env for sdk in settings.sdks)
+    return Secrets(contract.data if contract else [], given, variables_around(settings))
 
 
 @contextmanager

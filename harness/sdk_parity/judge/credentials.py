@@ -1,4 +1,4 @@
-"""Tells where a credential stands: by its name, its place in a value, or the way that a text gives it."""
+"""Tells where a credential stands: by its name, its place, its look, or the way that a text gives it."""
 
 import base64
 import contextlib
@@ -25,14 +25,28 @@ _DESCRIPTIVE = re.compile(
     r"(^|_)(type|kind|method|mode|scheme|provider|name|filename|user|username|login|email|id|url|uri|host"
     r"|domain|path|region|scopes?|roles?|status|state|version|algorithm|alg|label|description|at|expires)$"
 )
-# A bare `key` is mostly data. It is a credential where the value looks like one: more readily in a query.
-_AMBIGUOUS = frozenset({"key", "pass", "appid"})
-_ISSUED = re.compile(r"([spr]k[_-]|AIza|AKIA|gh[opsu]_|xox[abp]-|glpat-)[\w-]{12,}")
+# These names mostly hold data. They hold a credential where the value looks like one.
+_AMBIGUOUS = re.compile(r"(key|token|pass|appid)$")
+_BARE = frozenset({"key", "pass", "appid"})
 _OPAQUE = re.compile(r"(?=.*[0-9A-Z])[\w-]{16,}")
+# What issuers put before a key so that it can be known anywhere, a signed web token, and a private key.
+_ISSUED = re.compile(
+    r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2}))(?:"
+    r"(?:[spr]k[_-]|AIza|A[KS]IA|gh[oprsu]_|xox[abp]-|glpat-|(?:npm|hf|whsec)_"
+    r"|[A-Za-z]{1,12}[_-](?:live|secret|sk|pat)[_-])(?=[\w-]{0,64}[0-9A-Z])[\w-]{12,}"
+    r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})"
+    r"|(?<=PRIVATE KEY-----)[^-]{32,}",
+    re.ASCII,
+)
+_TOKEN = re.compile(r"[\w.~+/=:-]{16,}", re.ASCII)
+_LETTERS_AND_DIGITS = re.compile(r"(?:[a-z]+[_-])*([A-Za-z0-9]{32,})")
+_DIGEST_LENGTHS = (43, 86)
+"""Those of SHA-256 and SHA-512 in base64 with no padding."""
+_SWITCH = re.compile(r"[A-Za-z](?=[0-9])|[0-9](?=[A-Za-z])|[a-z](?=[A-Z])")
 _NOT_A_CREDENTIAL = re.compile(r"(page|next|continuation|idempotency|cursor|sync)_?(token|key)$")
 # `name: value`, `name=value` and their quoted forms, in printed text.
 _NAMED = re.compile(
-    r"""(?<![\w-])([A-Za-z][\w-]{1,63})(\\?["']?\]?(?:\s*(?:=>|[:=])|(?<=["']),)\s*b?)"""
+    r"""(?<![\w-])(_?[A-Za-z][\w-]{1,63})(\\?["']?\]?(?:\s*(?:=>|[:=])|(?<=["']),)\s*b?)"""
     r"""(?=\\?"([^"\\\n]+)|'([^'\n]+)|((?i:(?:bearer|basic|token) +)?[^\s"',;&{}()\[\]]+))"""
 )
 _BEARER = re.compile(r"\bBearer +([\w.~+/=-]{8,})")
@@ -49,9 +63,11 @@ _IN_A_QUERY = re.compile(r"[?&](\w+)=([\w-]+)")
 _IN_AN_ELEMENT = re.compile(r"<(?:[\w.-]+:)?([\w.-]+)(?:\s[^<>]*)?>\s*+(?:<!\[CDATA\[([^]]+)|([^<]++)(?=</))")
 _IN_A_PART = re.compile(r'; name="([^"\r\n]+)"[^\r\n]{0,300}+\r\n(?:[^\r\n]{1,300}+\r\n)?\r\n([^\r\n]+)')
 PLAIN_WORD = re.compile(r"[A-Za-z][a-z_]{0,19}")
+_LONGEST_WORD = 20
 _ENCODED = ("base64", "$bytes")
 
 
+@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", snake(re.sub(r"\W+", "_", name)).lower()).strip("_")
 
@@ -67,10 +83,39 @@ def holds_secret(inside: bool, name: str) -> bool:
     return is_credential(name) or (inside and not _DESCRIPTIVE.search(_words(name)))
 
 
-def _looks_like_a_key(name: str, value: Any, *, in_query: bool) -> bool:
-    if not isinstance(value, str) or name.lower() not in _AMBIGUOUS:
+def _looks_random(text: str) -> bool:
+    """One long word that often switches between digits, small letters and capitals, as no name does."""
+    return bool(_TOKEN.fullmatch(text)) and len(_SWITCH.findall(text)) >= max(len(text) // 6, 3)
+
+
+def _looks_like_a_key(name: str, value: Any, parent: str = "") -> bool:
+    """Less is asked of the value where the name hints at a key, and in a header or a query."""
+    if not isinstance(value, str) or len(value) < 16 or _NOT_A_CREDENTIAL.search(words := _words(name)):
         return False
-    return bool(_ISSUED.fullmatch(value) or (in_query and _OPAQUE.fullmatch(value)))
+    if parent == "query" and words in _BARE:
+        return bool(_OPAQUE.fullmatch(value))
+    if parent in ("query", "headers") and _AMBIGUOUS.search(words):
+        return _looks_random(value)
+    # Ids and signatures are written in one case, or have the length of a digest.
+    match = _LETTERS_AND_DIGITS.fullmatch(value)
+    word = match[1] if match and (parent in ("query", "headers") or _AMBIGUOUS.search(words)) else ""
+    return (
+        word not in (word.lower(), word.upper()) and len(word) not in _DIGEST_LENGTHS and _looks_random(word)
+    )
+
+
+def is_secret_variable(name: str) -> bool:
+    return is_credential(name) or name.upper().endswith(("_TOKEN", "_KEY"))
+
+
+def in_variable(name: str, value: str) -> Iterator[str]:
+    """The credentials in a variable that was not set for the harness, whose value may be anything."""
+    yield from named_in(value)
+    if value.startswith(("/", "./", "~/")) and not _looks_random(value):
+        return
+    if _looks_random(value) or (is_secret_variable(name) and (len(value) > 11 or not value.isalpha())):
+        yield value
+        yield from (line for line in value.splitlines() if _looks_random(line))
 
 
 def decoded(name: str, value: Any) -> bytes | None:
@@ -89,7 +134,9 @@ def strings_in(value: Any, secret: bool = False, parent: str = "") -> Iterator[t
         yield value.decode(errors="surrogateescape"), secret
     elif isinstance(value, dict):
         for key, item in value.items():
-            held = holds_secret(secret, key) or _looks_like_a_key(key, item, in_query=parent == "query")
+            held = holds_secret(secret, key) or _looks_like_a_key(key, item, parent)
+            if len(key) > _LONGEST_WORD:
+                yield key, False
             yield from strings_in(decoded(key, item) or item, held, key)
     elif isinstance(value, list | tuple):
         for item in value:
@@ -98,16 +145,17 @@ def strings_in(value: Any, secret: bool = False, parent: str = "") -> Iterator[t
 
 def named_in(text: str) -> Iterator[str]:
     """What a text gives as a credential, in any of the ways that programs print one."""
+    yield from _ISSUED.findall(text)
     for match in _NAMED.finditer(text):
         value = match[3] or match[4] or match[5]
-        if is_credential(match[1]) or _looks_like_a_key(match[1], value, in_query=False):
+        if is_credential(match[1]) or _looks_like_a_key(match[1], value):
             yield value
             if "cookie" in match[1].lower() and match[5]:
                 yield text[match.end() :].partition("\n")[0].strip()
     yield from _BEARER.findall(text)
     yield from (value for value in _IN_WORDS.findall(text) if not PLAIN_WORD.fullmatch(value))
     yield from (each for value in _IN_A_URL.findall(text) for each in (value, unquote(value)))
-    yield from (v for name, v in _IN_A_QUERY.findall(text) if _looks_like_a_key(name, v, in_query=True))
+    yield from (v for name, v in _IN_A_QUERY.findall(text) if _looks_like_a_key(name, v, "query"))
     yield from (value for name, value in _IN_A_PART.findall(text) if is_credential(name))
     for name, *contents in _IN_AN_ELEMENT.findall(text):
         if is_credential(name):

@@ -4,8 +4,8 @@ import base64
 import copy
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
-from functools import cached_property, reduce
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -13,7 +13,17 @@ from ..model import jsontext
 from ..model.pointer import child, split
 from ..model.values import Matcher, to_base64
 from ..model.verdict import Difference, Verdict
-from .credentials import PLAIN_WORD, at_credential, decoded, holds_secret, is_credential, named_in, strings_in
+from .credentials import (
+    PLAIN_WORD,
+    at_credential,
+    decoded,
+    holds_secret,
+    in_variable,
+    is_credential,
+    is_secret_variable,
+    named_in,
+    strings_in,
+)
 
 _SCHEME = re.compile(r"(?i)(bearer|basic|token|digest|apikey|api-key|key|bot) +(.*)", re.DOTALL)
 _COOKIE = re.compile(r'[\w.-]+="?([^\s;"]*)"?(?=;|$)')
@@ -29,14 +39,23 @@ def _digest(secret: str) -> str:
 class Secrets:
     """Knows the contract's fakes, and so what else is a secret."""
 
-    def __init__(self, contract: Any, environments: Iterable[Mapping[str, str]] = ()) -> None:
+    def __init__(
+        self,
+        contract: Any,
+        environments: Iterable[Mapping[str, str]] = (),
+        around: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        """`environments` are set for the SDKs. `around` are the variables that they might find."""
         self._contract = contract
-        self._environment = [
-            value
-            for each in environments
-            for name, value in each.items()
-            if is_credential(name) or name.upper().endswith(("_TOKEN", "_KEY"))
-        ]
+        given = [variable for each in environments for variable in each.items()]
+        self._given = [value for name, value in given if is_secret_variable(name)]
+        self._around = {found for variable in (*given, *around) for found in in_variable(*variable)}
+
+    @cached_property
+    def _from_variables(self) -> frozenset[str]:
+        written = "\0".join(self._fakes)
+        around = [each for each in self._around if len(each) >= _SHORTEST and each not in written]
+        return frozenset([*self.find({"secrets": self._given}), *around])
 
     @cached_property
     def _fakes(self) -> set[str]:
@@ -44,7 +63,7 @@ class Secrets:
         written |= {
             each for text in written if (cookie := _COOKIE.match(text)) for each in cookie.group(0, 1)
         }
-        inside = {found for text in written if not text.isidentifier() for found in named_in(text)}
+        inside = {found for text in written if not PLAIN_WORD.fullmatch(text) for found in named_in(text)}
         written |= inside
         return written | {match[2] for text in written if (match := _SCHEME.fullmatch(text))} | _MISTAKES
 
@@ -81,7 +100,8 @@ class Secrets:
         """The secrets in a value: in a credential's place, or named as one inside any text."""
         candidates: set[str] = set()
         for text, secret in strings_in(value):
-            candidates.update([text] if secret else named_in(text))
+            if text not in self._fakes:
+                candidates.update([text] if secret else named_in(text))
         found: set[str] = set()
         for candidate in candidates:
             doubled = re.split(r", (?=(?:Bearer|Basic) )", candidate)
@@ -89,13 +109,18 @@ class Secrets:
         return found
 
     def masker(self, *values: Any) -> "Masker":
-        return Masker(self.find([values, {"secrets": self._environment}]))
+        return _masker(self._from_variables | self.find(values))
+
+
+@lru_cache(maxsize=64)
+def _masker(secrets: frozenset[str]) -> "Masker":
+    return Masker(secrets)
 
 
 class Masker:
     """Replaces a set of secrets, wherever they stand, by a short digest."""
 
-    def __init__(self, secrets: set[str]) -> None:
+    def __init__(self, secrets: Collection[str]) -> None:
         self._secrets = secrets
         self._spellings = {
             spelling: _digest(secret)

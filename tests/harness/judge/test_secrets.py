@@ -76,6 +76,7 @@ import base64, os, httpx
 KEY = "REAL" + "KEY123" + "abcdefgh"
 http = httpx.Client(base_url="http://api.test/v1")
 def post(**options): http.post("/a", **options)
+def dotenv(file, line): return open(file).readlines()[line].split("=")[1].split()[0].strip('"')
 def fail(message): post(); raise ValueError(message)
 
 client, handlers = dict, {"run": lambda _, input, code: eval(code)}
@@ -101,6 +102,15 @@ PLACES = [
     "fail(f'Incorrect API key provided: {KEY}.')",
     "post() or print('api key:', KEY)",
     "post() or print({'api_keys': {'acme': KEY}, 'secrets': [KEY + '2']})",
+    "post(headers={'x-acme': 'sk-live-' + KEY})",
+    "post(headers={'x-rapidapi-key': KEY + '9f8e7d6c'})",
+    "post(headers={'x-acme': KEY + 'q7Zp2Lx9Vb4Nm8Rt'})",
+    "post(json={'note': f'use acme_live_{KEY} here'})",
+    "post(json={'ghp_' + KEY: 1})",
+    "http.post('/bot/sk_' + KEY) and None",
+    "post(json={'who': dotenv('.env', 0)})",
+    "post(params={'who': dotenv('.env', 1)})",
+    "http.post('/bot' + dotenv('.env.local', 0)) and None",
 ]
 # What the SDK makes up here is in no contract, and is no credential.
 ORDINARY = [
@@ -108,12 +118,18 @@ ORDINARY = [
     "post(params={'key': 'created' + '_at'})",
     "post(json={'auth': {'type': 'pass' + 'word', 'user': 'ann' * 2}})",
     "post() or 'missing api key: ' + 'provide' + ' one'",
+    "post(headers={'x-sum': 'a1' * 32, 'idempotency-key': 'a1Bc' * 10}, json={'pk_customer_order_lines': 1})",
+    "post(json={'model': dotenv('.env', 2)})",
     "post() or 1",
 ]
 
 
 def twins(project, codes, **more):
     project.write("adapter.py", HIDDEN)
+    project.write(
+        ".env", 'export PASSWORD="REALKEY123!"\nACME=REALKEY123x9y8z7w6 # live\nMODEL=large-3-5-20300102'
+    )
+    project.write(".env.local", "BOT_TOKEN=42:REALKEY123")
     env = 'env = { ACME_API_KEY = "REALKEY123-env", CACHE_KEY = "result" }'
     project.write("parity.toml", "".join(f'[sdk.{name}]\nadapter = "adapter.py"\n{env}\n' for name in "ab"))
     calls = ({"name": str(n), "call": "run", "args": [code], "response": 1} for n, code in enumerate(codes))
