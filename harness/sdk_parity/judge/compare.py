@@ -1,6 +1,5 @@
 """Compares two values, place by place."""
 
-import re
 from decimal import Decimal
 from typing import Any
 
@@ -8,6 +7,7 @@ from ..model import limits
 from ..model.pointer import child
 from ..model.values import ABSENT, Date, Matcher
 from ..model.verdict import Difference
+from .patterns import TOO_SLOW, matches
 
 _NUMBERS = (int, float, Decimal)
 _TYPES: dict[str, tuple[type, ...]] = {
@@ -107,7 +107,9 @@ class Comparison:
             elif isinstance(matcher.operand, list):
                 self._match(matcher.operand[1], actual, at)
         elif not accepts(matcher, actual):
-            self.differ(at, matcher, actual)
+            is_pattern = matcher.kind == "$regex" and isinstance(actual, str)
+            slow = is_pattern and matches(matcher.operand, actual) is None
+            self.differ(at, matcher, actual, TOO_SLOW if slow else "")
 
 
 def accepts(matcher: Matcher, value: Any) -> bool:
@@ -116,7 +118,7 @@ def accepts(matcher: Matcher, value: Any) -> bool:
         case "$type":
             return has_type(value, matcher.operand)
         case "$regex":
-            return isinstance(value, str) and re.fullmatch(matcher.operand, value) is not None
+            return isinstance(value, str) and matches(matcher.operand, value) is True
         case "$between":
             return is_number(value) and bool(matcher.operand[0] <= value <= matcher.operand[1])
     return matcher.kind == "$any"
