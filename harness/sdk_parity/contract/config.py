@@ -1,12 +1,15 @@
 """Finds and reads `parity.toml`."""
 
+import math
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn
 
+from ..model import limits
 from ..model.errors import SetupError, suggest
+from ..model.schema import Invalid, load_schema, validate
 from ..model.sdk import Sdk
 from .files import read_text, shown
 
@@ -48,50 +51,6 @@ class Config(NamedTuple):
         return tuple(sdk for sdk in self.sdks if not names or sdk.name in names)
 
 
-class _Kind(NamedTuple):
-    wording: str
-    accepts: Callable[[Any], bool]
-
-
-def _one_of(*words: str) -> _Kind:
-    return _Kind(" or ".join(f'"{word}"' for word in words), lambda value: value in words)
-
-
-def _is_strings(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) and "\0" not in item for item in value)
-
-
-_COMMAND = _Kind('a list of words, such as ["npm", "test"]', lambda value: _is_strings(value) and bool(value))
-_TOP_KEYS = {
-    "fixtures": _Kind("a list of file names", lambda value: _is_strings(value) and bool(value)),
-    "min_operations": _Kind("a whole number from 1 up", lambda value: type(value) is int and value >= 1),
-    "opaque": _Kind("a list of key names", _is_strings),
-    "sdk": _Kind(
-        "a table for each SDK, such as [sdk.python]",
-        lambda value: isinstance(value, dict) and all(isinstance(item, dict) for item in value.values()),
-    ),
-    "surface": _Kind("a table, such as [surface.uneven]", lambda value: isinstance(value, dict)),
-}
-_SURFACE_KEYS = dict.fromkeys(
-    ("uneven", "unreached"),
-    _Kind("a table of methods, each with a reason", lambda value: isinstance(value, dict)),
-)
-_SDK_KEYS = {
-    "adapter": _Kind("a file name", lambda value: _is_strings([value])),
-    "command": _COMMAND,
-    "build": _COMMAND,
-    "interpreter": _COMMAND,
-    "input_keys": _one_of("as_is", "camel"),
-    "result_keys": _one_of("as_is", "snake"),
-    "transport": _one_of("mock", "socket"),
-    "absent_is_null": _Kind("true or false", lambda value: isinstance(value, bool)),
-    "env": _Kind(
-        "a table of strings",
-        lambda value: isinstance(value, dict) and _is_strings([*value, *value.values()]),
-    ),
-}
-
-
 def find_config(given: Path | None = None) -> Path:
     if given is not None:
         return given
@@ -123,20 +82,19 @@ class _Reader:
             raise SetupError(f"{shown(self._path)}:{line}: not valid TOML: {error}.") from None
         except RecursionError:
             self._fail((), "the values are nested too deeply.")
-        self._check(table, _TOP_KEYS, ())
+        self._check(table)
         if not table.get("sdk"):
             self._fail((), 'no SDK is named. Add one, such as [sdk.python] with adapter = "adapter.py".')
         return Config(
             path=self._path,
             fixtures=tuple(table.get("fixtures", ["fixtures.json"])),
-            min_operations=table.get("min_operations", 1),
+            min_operations=int(table.get("min_operations", 1)),
             opaque=tuple(table.get("opaque", ())),
             sdks=tuple(self._sdk(name, settings) for name, settings in table["sdk"].items()),
             excuses=tuple(self._excuses(table.get("surface", {}))),
         )
 
     def _excuses(self, table: dict[str, Any]) -> Iterator[Excuse]:
-        self._check(table, _SURFACE_KEYS, ("surface",))
         for kind, reasons in table.items():
             for glob, reason in reasons.items():
                 place = ("surface", kind, glob)
@@ -148,7 +106,6 @@ class _Reader:
 
     def _sdk(self, name: str, table: dict[str, Any]) -> Sdk:
         place = ("sdk", name)
-        self._check(table, _SDK_KEYS, place)
         if ("adapter" in table) == ("command" in table):
             self._fail(place, f'[sdk.{name}] needs either "adapter" or "command".')
         if "command" in table and "interpreter" in table:
@@ -166,6 +123,7 @@ class _Reader:
             adapter=adapter,
             launcher=tuple(table.get("command") or table.get("interpreter", ())),
             build=tuple(table.get("build", ())),
+            build_timeout=table.get("build_timeout", limits.BUILD_SECONDS),
             env=table.get("env", {}),
             camel_input=table.get("input_keys") == "camel",
             snake_results=table.get("result_keys", "as_is" if runner == "python" else "snake") == "snake",
@@ -173,17 +131,29 @@ class _Reader:
             mocked=table.get("transport", "mock") == "mock" and runner != "command",
         )
 
-    def _check(self, table: dict[str, Any], kinds: Mapping[str, _Kind], place: tuple[str, ...]) -> None:
-        for key, value in table.items():
-            if key not in kinds:
-                misplaced = place and key in _TOP_KEYS
-                hint = " It belongs above the first [table]." if misplaced else suggest(key, kinds)
-                self._fail((*place, key), f'unknown key "{key}".{hint}')
-            if not kinds[key].accepts(value):
-                self._fail((*place, key), f'"{key}" must be {kinds[key].wording}.')
+    def _check(self, table: dict[str, Any]) -> None:
+        try:
+            validate(_as_json(table), "config")
+        except Invalid as invalid:
+            place = tuple(key for key in invalid.place if isinstance(key, str))
+            is_top_key = place[1:] and place[-1] in load_schema("config")["properties"]
+            if is_top_key and invalid.cause.startswith("unknown key"):
+                self._fail(place, f'unknown key "{place[-1]}". It belongs above the first [table].')
+            self._fail(place, invalid.cause)
 
     def _fail(self, place: tuple[str, ...], cause: str) -> NoReturn:
         raise SetupError(f"{shown(self._path)}:{line_of(self._text, place)}: {cause}")
+
+
+def _as_json(value: Any) -> Any:
+    """TOML also has dates, `inf` and `nan`. No key takes one, and none takes null."""
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_json, value))
+    return (
+        value if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)) else None
+    )
 
 
 def line_of(text: str, place: tuple[str, ...]) -> int:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from . import limits
+
 
 class Sdk(NamedTuple):
     name: str
@@ -18,3 +20,4 @@ class Sdk(NamedTuple):
     snake_results: bool
     absent_is_null: bool
     mocked: bool
+    build_timeout: float = limits.BUILD_SECONDS
