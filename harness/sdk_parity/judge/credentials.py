@@ -94,7 +94,7 @@ def _looks_like_a_key(name: str, value: Any, parent: str = "") -> bool:
         return False
     if parent == "query" and words in _BARE:
         return bool(_OPAQUE.fullmatch(value))
-    if parent in ("query", "headers") and _AMBIGUOUS.search(words):
+    if parent in ("query", "headers") and words not in _BARE and _AMBIGUOUS.search(words):
         return _looks_random(value)
     # Ids and signatures are written in one case, or have the length of a digest.
     match = _LETTERS_AND_DIGITS.fullmatch(value)

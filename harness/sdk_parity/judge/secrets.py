@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property, lru_cache, reduce
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 from ..model import jsontext
 from ..model.pointer import child, split
@@ -28,6 +28,7 @@ from .credentials import (
 _SCHEME = re.compile(r"(?i)(bearer|basic|token|digest|apikey|api-key|key|bot) +(.*)", re.DOTALL)
 _COOKIE = re.compile(r'[\w.-]+="?([^\s;"]*)"?(?=;|$)')
 _MISTAKES = frozenset({"", "None", "null", "undefined", "true", "false", "True", "False"})
+_LONG = 16
 _SHORTEST = 6
 """A shorter secret is masked only in a credential's place: elsewhere it would match ordinary words."""
 
@@ -53,8 +54,7 @@ class Secrets:
 
     @cached_property
     def _from_variables(self) -> frozenset[str]:
-        written = "\0".join(self._fakes)
-        around = [each for each in self._around if len(each) >= _SHORTEST and each not in written]
+        around = [each for each in self._around if len(each) >= _SHORTEST and each not in self._written]
         return frozenset([*self.find({"secrets": self._given}), *around])
 
     @cached_property
@@ -67,8 +67,14 @@ class Secrets:
         written |= inside
         return written | {match[2] for text in written if (match := _SCHEME.fullmatch(text))} | _MISTAKES
 
+    @cached_property
+    def _written(self) -> str:
+        text = "\0".join(self._fakes)
+        return text + unquote(text)
+
     def knowing(self, fakes: Any) -> "Secrets":
         wider = copy.copy(self)
+        wider._written, wider._from_variables = self._written, self._from_variables
         wider._fakes = self._fakes | Secrets(fakes)._fakes
         return wider
 
@@ -106,7 +112,8 @@ class Secrets:
         for candidate in candidates:
             doubled = re.split(r", (?=(?:Bearer|Basic) )", candidate)
             found.update(secret for each in doubled for secret in self.secret_in(each))
-        return found
+        # An SDK may cut a long word out of the contract's text, as it does a cursor out of a link.
+        return {secret for secret in found if len(secret) < _LONG or secret not in self._written}
 
     def masker(self, *values: Any) -> "Masker":
         return _masker(self._from_variables | self.find(values))

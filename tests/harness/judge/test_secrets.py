@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from sdk_parity.judge.secrets import is_credential
+from sdk_parity.judge.secrets import Secrets, is_credential
 
 PYTHON = """
 import base64, httpx
@@ -172,3 +172,9 @@ def test_cookies_that_the_contract_sets_are_fakes(project):
     out = project.check().out
     assert "a=1; sid=YQ==" in out
     assert "<secret:" not in out
+
+
+def test_a_word_cut_from_the_contract_s_text_is_no_secret():
+    secrets = Secrets({"link": "<http://api.test/a?scroll_token=q7Zp2Lx9Vb4Nm8Rt%3D>; rel=next"})
+    assert secrets.find({"query": {"scroll_token": "q7Zp2Lx9Vb4Nm8Rt="}}) == set()
+    assert secrets.find({"query": {"scroll_token": "w3Yk5Jd1Hs6Gc0Fa="}}) == {"w3Yk5Jd1Hs6Gc0Fa="}

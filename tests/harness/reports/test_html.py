@@ -216,6 +216,6 @@ def test_surface_shows_which_sdk_lacks_a_method(project, read):
 
 @pytest.mark.parametrize("command", ["fuzz", "surface"])
 def test_a_run_that_cannot_start_leaves_no_earlier_page(project, command):
-    page = project.write("report.html", "green")
+    page = project.write("report.html", '<!doctype html><p class="command">parity check</p> green')
     assert project.parity(command, "--html", "report.html").code == 2
     assert page.read_text("utf-8") == ""
