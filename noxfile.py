@@ -102,6 +102,21 @@ def demo(session: nox.Session) -> None:
     session.run("python", "examples/shop/demo.py")
 
 
+@nox.session
+def kinto(session: nox.Session) -> None:
+    """A drafted model against Kinto from PyPI, alone and behind stale caches."""
+    install(session, "-e", "sdk_python", "-r", "examples/kinto/requirements.txt")
+    session.run("python", "examples/kinto/walkthrough.py")
+
+
+@nox.session(default=False)
+def bench_kinto(session: nox.Session) -> None:
+    """The drafted model beside Schemathesis, on Kinto behind stale caches."""
+    install(session, "-e", "sdk_python", "-r", "benchmarks/kinto/requirements.txt")
+    example = {"PYTHONPATH": str(ROOT / "examples/kinto")}
+    session.run("python", "benchmarks/kinto/stale_caches.py", *session.posargs, env=example)
+
+
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
     """The gate beside a tuned hand-written one, and the cost of every other job."""

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import runpy
 import subprocess
 import sys
@@ -27,6 +28,41 @@ def check(folder, operations, **top):
     assert f"{len(operations)} passed" in done.stdout
 
 
+def runnable(initial, transitions):
+    """Those that some path enables, by a search forwards. The engines search backwards."""
+    start = frozenset(initial.items())
+    pending, seen, enabled = [start], {start}, set()
+    while pending:
+        state = dict(pending.pop())
+        for step in transitions:
+            is_bound = all(name in state for name in re.findall(r'"\$from": "(\w+)"', json.dumps(step)))
+            if is_bound and step.get("requires", {}).items() <= state.items():
+                enabled.add(step["id"])
+                after = frozenset((state | step.get("set", {}) | step.get("capture", {})).items())
+                pending += {after} - seen
+                seen.add(after)
+    return [step for step in transitions if step["id"] in enabled]
+
+
+def test_a_model_is_refused_just_if_a_transition_can_never_run(tmp_path):
+    choose = random.Random(0)
+
+    def values():
+        return {name: choose.randrange(2) for name in choose.sample("abcd", choose.randint(1, 2))}
+
+    initial, operations = dict.fromkeys("abcd", 0), []
+    for number in range(100):
+        steps = [
+            {"id": f"t{n}", "operationId": "reset", "requires": values(), "set": values()} for n in range(8)
+        ]
+        model = {"format": 1, "name": "m", "initial": initial, "transitions": steps}
+        refusal = {"error": {"message": {"$regex": "Transition t. can never run.*"}}}
+        expect = {"result": AGREE} if runnable(initial, steps) == steps else refusal
+        operations.append({"name": str(number), "call": "plan", "args": [model], "expect": expect})
+    assert 20 < sum("error" in operation["expect"] for operation in operations) < 80
+    check(tmp_path, operations, config={"base_url": BASE, "spec": description(AWKWARD[0])})
+
+
 def test_same_requests_and_report_on_generated_models_seeds_and_defects(tmp_path):
     choose = random.Random(0)
     shop = json.loads((SHOP / "shop.model.json").read_text())
@@ -36,6 +72,7 @@ def test_same_requests_and_report_on_generated_models_seeds_and_defects(tmp_path
     operations = []
     for number in range(200):
         transitions = capturing + choose.sample(others, choose.randint(7, len(others)))
+        transitions = runnable(shop["initial"], transitions)
         choose.shuffle(transitions)
         if number % 3 == 0:  # Bodies are then generated from their schema.
             transitions = [
@@ -115,5 +152,25 @@ def test_both_generate_the_same_values(tmp_path):
         one_step(f"{probe['name']} {seed}", description(probe), "take", {"status": 204}, "passed", seed=seed)
         for probe in AWKWARD
         for seed in range(5)
+    ]
+    check(tmp_path, operations)
+
+
+def test_both_probe_with_the_same_requests(tmp_path):
+    (tmp_path / "quiet.py").write_text(
+        "def create():\n    return lambda environ, start: start('204 No Content', []) and []\n"
+    )
+    operations = [
+        {
+            "name": probe["name"],
+            "call": "probe",
+            "config": {"spec": description(probe)},
+            "args": [BASE],
+            "input": {"only": ["take"], "allow_write": True, "paths": 12},
+            "service": "quiet.py:create",
+            "expect": {"wire": AGREE, "result": AGREE},
+        }
+        for probe in AWKWARD
+        if probe["name"] != "integers from 2^53 are doubles"  # No model can hold one, so none is sent.
     ]
     check(tmp_path, operations)

@@ -131,7 +131,7 @@ def _is_undeclared(step: Step) -> bool:
 
 
 def _expects_success(step: Step) -> bool:
-    return bool(step.source.get("status", 200) < 300)
+    return "status" not in step.source or all(status.startswith("2") for status in step.statuses)
 
 
 def _is_traceable(assertion: dict[str, Any]) -> bool:

@@ -32,7 +32,7 @@ def parse_document(data: bytes | str, what: str, *, yaml: bool) -> Any:
         raise (DescriptionError if yaml else ModelError)(f"The {what} {error}.") from None
 
 
-def parse_reply(data: bytes, max_depth: int) -> Any:
+def parse_reply(data: bytes | str, max_depth: int) -> Any:
     return to_value(_parse_json(_text(data)), max_depth, lone_surrogates=True)
 
 
@@ -106,8 +106,10 @@ def _parse_yaml(text: str) -> Any:
     import yaml12
 
     from ._yaml_limits import yaml_fault
+    from ._yaml_repairs import repaired
 
-    if fault := yaml_fault(to_value(text), MAX_DEPTH):
+    text = repaired(to_value(text))
+    if fault := yaml_fault(text, MAX_DEPTH):
         raise NotDataError(fault)
     try:
         documents = yaml12.parse_yaml(text, multi=True)

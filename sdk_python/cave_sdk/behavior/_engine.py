@@ -2,31 +2,31 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Generator
-from typing import Any, Literal, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 from .. import _arguments as check
 from .. import _urls
+from ._credentials import TOKEN_VARIABLE, Credentials, read_credentials
 from ._deadline import Deadline
-from ._description import Description
+from ._description import Description, Route
 from ._errors import Incomplete, ModelError
-from ._execution import Execution, StepResult
-from ._grants import TOKEN_VARIABLE, check_run, check_writes, may_repeat
-from ._model import read_model
+from ._execution import Execution
+from ._explanation import explain as explanation
+from ._grants import check_host, check_reset_grant, check_writes, may_repeat
+from ._model import Model, read_model
 from ._options import read_options
 from ._planning import plan_path
 from ._private_file import check_destination, write_private
-from ._report import History, plan_report, run_report
+from ._probing import NAME, ROUNDS, Prober, Trial
+from ._reachability import check_reachable
+from ._report import plan_report, run_report
+from ._resets import raising, resetter
 from ._search import Outcome, Settings, search
 from ._service import ResetHook, Service
-from ._values import MISSING
-from ._verdicts import check_reset
+from ._session import Session, drive
+from ._trimming import leaves
 from ._witness import witness_text
-
-Question = TypeVar("Question")
-Answer = TypeVar("Answer")
-T = TypeVar("T")
-Resetter = Callable[[Service], None]
 
 
 class BehaviorEngine:
@@ -65,11 +65,11 @@ class BehaviorEngine:
             seed=seed,
             steps=steps,
         )
-        checked = read_model(model, self._description)
+        checked = self._read(model)
         plan = plan_path(checked, options.steps, options.seed)
         try:
             with Deadline(options.total_timeout_ms):
-                Execution(checked, self._description, options.seed).rehearse(plan.path)
+                Execution(checked, self._description, options.seed, Credentials(), ()).rehearse(plan.path)
         except Incomplete as error:
             raise ModelError(f"Gave up on the model's inputs. {error.detail}") from None
         if options.check_permissions:
@@ -82,6 +82,7 @@ class BehaviorEngine:
         model: object,
         reset: str | ResetHook | None = None,
         *,
+        reset_command: str | None = None,
         allow_reset: bool = False,
         allow_write: bool = False,
         shrink_write: bool = False,
@@ -92,6 +93,10 @@ class BehaviorEngine:
         shrink_budget: int | None = None,
         timeout_ms: int | None = None,
         total_timeout_ms: int | None = None,
+        time: float | None = None,
+        waive: Sequence[str] | None = None,
+        auth: str | None = None,
+        explain: bool = False,
         save_repro: str | os.PathLike[str] | None = None,
         **unknown: object,
     ) -> dict[str, Any]:
@@ -99,6 +104,7 @@ class BehaviorEngine:
 
         `reset` is an operation id, or a hook that takes its deadline as a `time.monotonic()` value and
         returns `True`. The hook is called on another thread, and has `timeout_ms` to finish.
+        `reset_command` is a line for the shell, in its place.
         """
         options = read_options(
             unknown,
@@ -112,84 +118,153 @@ class BehaviorEngine:
             shrink_budget=shrink_budget,
             timeout_ms=timeout_ms,
             total_timeout_ms=total_timeout_ms,
+            time=time,
+            waive=waive,
+            explain=explain,
         )
-        base = _urls.base_url(base, "base")
-        token = check.trim(check.header_value(os.environ.get(TOKEN_VARIABLE, ""), TOKEN_VARIABLE))
-        checked = read_model(model, self._description)
+        url = self._url(base)
+        credentials = read_credentials(os.environ.get(TOKEN_VARIABLE, ""), auth)
+        checked = self._read(model)
         first = plan_path(checked, options.steps, options.seed).path
-        if not first:
-            raise ModelError("No transition is enabled in the initial state, so nothing would be tested.")
-        execution = Execution(checked, self._description, options.seed)
-        history = History()
-        settings = Settings(
-            options.seed, options.steps, options.paths, options.shrink_budget, may_repeat(checked, options)
-        )
+        execution = Execution(checked, self._description, options.seed, credentials, options.waive)
+        repeats = may_repeat(checked, options)
         with Deadline(options.total_timeout_ms) as deadline:
+            resets = resetter(reset, reset_command, self._description, credentials, options)
             try:
                 execution.rehearse(first)
-                resets = self._resetter(reset, options.seed)
             except Incomplete as error:
-                resets = _raising(error)
-            check_run(checked, base, bool(token), options)
-            destination = None if save_repro is None else check_destination(save_repro, "The witness")
-            with contextlib.closing(Service(base, token, options.timeout_ms, deadline)) as service:
-                finding = _drive(
-                    search(checked, settings),
-                    lambda path: _attempt(path, execution, service, resets, history),
+                resets = raising(error)
+            check_reset_grant(options)
+            check_writes(checked, options)
+            check_host(url, bool(credentials.token), checked.steps, options)
+            destination = check.optional(check_destination, save_repro, "The witness")
+            with contextlib.closing(Service(url, options.timeout_ms, deadline)) as service:
+                session = Session(service, resets, options.time)
+                has_time = None if options.time is None else session.has_time
+                settings = Settings(
+                    options.seed, options.steps, options.paths, options.shrink_budget, repeats, has_time
                 )
-        saved = False
-        if destination is not None and finding.failure is not None:
-            text = witness_text(checked, self._description, finding.witness, options.seed)
-            saved = text is not None and write_private(destination, text)
-        return run_report(checked, options, finding, history, saved)
+                finding = drive(search(checked, settings), lambda path: session.attempt(execution, path))
+        saved = self._save(destination, checked, finding.witness, options.seed)
+        ids = [step.id for step in checked.steps]
+        report = run_report(
+            checked.name, ids, options, finding, session.history, repeats=repeats, saved=saved
+        )
+        if options.explain and not finding.complete:
+            trace = session.history.shown(finding)
+            report["explanation"] = explanation(trace, checked.steps, self._description, credentials)
+        return report
 
-    def _resetter(self, reset: str | ResetHook | None, seed: int) -> Resetter:
-        if callable(reset):
-            return lambda service: service.call(reset)
-        if not isinstance(reset, str):
-            raise check.refusal("reset", "an operation id or a function", reset)
-        operation = self._description.operation(reset)
-        operation.check_inputs([], False, None, False)
-        request = operation.build({}, MISSING, False, seed)
-        return lambda service: check_reset(operation, service.send(request))
+    def probe(
+        self,
+        base: str,
+        reset: str | ResetHook | None = None,
+        *,
+        reset_command: str | None = None,
+        only: Sequence[str] | None = None,
+        skip: Sequence[str] | None = None,
+        allow_reset: bool = False,
+        allow_write: bool = False,
+        shrink_write: bool = False,
+        allow_remote: bool = False,
+        seed: int | None = None,
+        paths: int | None = None,
+        shrink_budget: int | None = None,
+        timeout_ms: int | None = None,
+        total_timeout_ms: int | None = None,
+        time: float | None = None,
+        waive: Sequence[str] | None = None,
+        auth: str | None = None,
+        explain: bool = False,
+        save_repro: str | os.PathLike[str] | None = None,
+        **unknown: object,
+    ) -> dict[str, Any]:
+        """Sends each operation up to `paths` generated requests, and reports as `run` does.
 
+        A reset is optional. Without `allow_write`, the operations that write are skipped.
+        """
+        options = read_options(
+            unknown,
+            allow_reset=allow_reset,
+            allow_write=allow_write,
+            shrink_write=shrink_write,
+            allow_remote=allow_remote,
+            seed=seed,
+            paths=ROUNDS if paths is None and time is None else paths,
+            shrink_budget=shrink_budget,
+            timeout_ms=timeout_ms,
+            total_timeout_ms=total_timeout_ms,
+            time=time,
+            waive=waive,
+            explain=explain,
+        )
+        url = self._url(base)
+        credentials = read_credentials(os.environ.get(TOKEN_VARIABLE, ""), auth)
+        has_reset = reset is not None or reset_command is not None
+        prober = Prober(self._description, options, self._routes(only, skip, reset), has_reset)
+        for target in prober.targets:
+            credentials.slot(target.operation, (), ())
+        with Deadline(options.total_timeout_ms) as deadline:
+            resets = None
+            if has_reset:
+                resets = resetter(reset, reset_command, self._description, credentials, options)
+                check_reset_grant(options)
+            check_host(url, bool(credentials.token), (), options)
+            destination = check.optional(check_destination, save_repro, "The witness")
+            with contextlib.closing(Service(url, options.timeout_ms, deadline)) as service:
+                session = Session(service, resets, options.time)
 
-def _raising(error: Incomplete) -> Resetter:
-    """Ends a run that was cut short before its first request."""
+                def send(trial: Trial) -> Outcome:
+                    execution = Execution(
+                        trial.model, self._description, options.seed, credentials, options.waive
+                    )
+                    outcome = session.attempt(execution, (0,), reset=trial.reset)
+                    if outcome.reason == "auth_failed":
+                        session.history.interruption = None
+                    return outcome
 
-    def resets(_service: Service) -> None:
-        raise error
+                try:
+                    drive(prober.probe(session.has_time), send)
+                except Incomplete as error:
+                    session.history.interruption = error
+        finding, history = prober.finding, session.history
+        history.interruption = prober.finish(history.interruption)
+        saved = prober.witness is not None and self._save(destination, prober.witness, (0,), options.seed)
+        report = run_report(NAME, prober.ids, options, finding, history, repeats=True, saved=saved)
+        report["skipped"] = [
+            {"id": id, "reason": prober.skipped[id]} for id in prober.ids if id in prober.skipped
+        ]
+        report["witness_inputs"] = leaves(prober.inputs)
+        if options.explain and not finding.complete:
+            report["explanation"] = explanation(history.shown(finding), (), self._description, credentials)
+        return report
 
-    return resets
+    def _read(self, model: object) -> Model:
+        checked = read_model(model, self._description)
+        check_reachable(checked)
+        return checked
 
+    def _url(self, base: object) -> str:
+        """Swagger's `basePath` counts if the URL has no path of its own."""
+        url = _urls.base_url(base, "base")
+        if url.count("/") > 2:
+            return url
+        return _urls.base_url(url + self._description.base_path, "base, with the description's basePath,")
 
-def _attempt(
-    path: tuple[int, ...],
-    execution: Execution,
-    service: Service,
-    resets: Resetter,
-    history: History,
-) -> Outcome:
-    results: list[StepResult] = []
-    try:
-        resets(service)
-        failed = _drive(execution.run(path, results), service.send)
-    except Incomplete as error:
-        history.interruption = error
-        outcome = Outcome("incomplete", len(results), reason=error.reason)
-    else:
-        fingerprint = failed.fingerprint if failed else None
-        kind: Literal["failed", "passed"] = "failed" if failed else "passed"
-        outcome = Outcome(kind, len(results), fingerprint, check=failed, status=results[-1].status)
-    history.add(path, outcome, results)
-    return outcome
+    def _routes(self, only: object, skip: object, reset: object) -> list[Route]:
+        def labels(names: object, option: str) -> list[str]:
+            listed = check.optional(check.sequence, names, option) or []
+            return [
+                self._description.route(check.string(name, f"Each name in {option}")).label for name in listed
+            ]
 
+        wanted = labels(only, "only")
+        unwanted = labels(skip, "skip") + labels([reset] if isinstance(reset, str) else [], "reset")
+        routes = [route for route in self._description.routes if route.label not in unwanted]
+        return [route for route in routes if route.label in wanted or not wanted]
 
-def _drive(asking: Generator[Question, Answer, T], answer: Callable[[Question], Answer]) -> T:
-    try:
-        question = next(asking)
-        while True:
-            question = asking.send(answer(question))
-    except StopIteration as stop:
-        result: T = stop.value
-        return result
+    def _save(self, destination: str | None, model: Model, witness: tuple[int, ...], seed: int) -> bool:
+        if destination is None or not witness:
+            return False
+        text = witness_text(model, self._description, witness, seed)
+        return text is not None and write_private(destination, text)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ._machine import Machine, Path, families
 from ._model import Model, Step
-from ._planning import Plan, least, plan_of, plan_path
+from ._planning import Plan, generated_plan, least, plan_of, written_plans
 from ._random import Random, derive
 
 _RUN_LENGTHS = (1, 2, 3, 4, 5, 6)
@@ -14,22 +14,32 @@ _VIGILANCE = (0, 2, 4, 4)
 """After how many writes in four a path looks. Looking shows damage early, but may also repair it."""
 
 
-def explore(model: Model, steps: int, seed: int, paths: int) -> Iterator[Plan]:
-    """Up to `paths` different paths, starting with the one that `plan_path` gives."""
-    first = plan_path(model, steps, seed)
-    yield first
+def explore(model: Model, steps: int, seed: int, paths: int, repeats: bool = False) -> Iterator[Plan]:
+    """Up to `paths` paths, starting with the one that `plan_path` gives. They differ, unless `repeats`."""
+    written = written_plans(model)
+    yield from written[:paths]
     if model.explicit:
-        return
+        yield from (written[0] for _ in range(1, paths if repeats else 1))
+    elif paths > len(written):
+        yield from _generated(model, steps, seed, paths - len(written), repeats)
+
+
+def _generated(model: Model, steps: int, seed: int, paths: int, repeats: bool) -> Iterator[Plan]:
+    first = generated_plan(model, steps, seed)
+    yield first
     explorer = _Explorer(model, Random(derive(seed, "explore")), first.path)
     seen = {first.path}
     last_new = 0
     for turn in range(1, paths):
-        if turn > last_new + _MAX_REPEATS:
+        is_exhausted = turn > last_new + _MAX_REPEATS
+        if is_exhausted and not repeats:
             return
         plan = explorer.walk(steps, turn)
         if plan.path not in seen:
             seen.add(plan.path)
             last_new = turn
+            yield plan
+        elif is_exhausted:
             yield plan
 
 

@@ -1,6 +1,7 @@
-"""Values for required inputs. Each is a guess that the validator has accepted."""
+"""Values for inputs. Each is a guess that the validator has accepted."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 from .._arguments import MAX_SAFE_INTEGER
@@ -38,9 +39,42 @@ _FORMATS = {
 }
 
 
-def generate(validator: Validator, schema: Schema, seed: int) -> Any:
+_EDGES: list[Any] = [
+    None,
+    "",
+    " ",
+    "é中😀",
+    "a'b\"c<d>&%/\\",
+    "a" * 300,
+    0,
+    -1,
+    0.5,
+    2**31,
+    MAX_SAFE_INTEGER,
+    [],
+    {},
+]
+_BOUNDS = ("minimum", "maximum")
+_MAX_EDGE_LENGTH = 4096
+_OPTIONAL_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class Variety:
+    """How far a value strays from the least that its schema asks for."""
+
+    optional: int = 0
+    """How many optional properties in four it has."""
+    edges: bool = False
+    """Whether one value in three is an edge, such as a bound, `""` or null."""
+
+
+PLAIN = Variety()
+
+
+def generate(validator: Validator, schema: Schema, seed: int, variety: Variety = PLAIN) -> Any:
     """A value that satisfies the schema, or `MISSING` if none was found."""
-    return _Generator(validator, Random(seed)).find([schema], 0, [])
+    return _Generator(validator, Random(seed), variety).find([schema], 0, [])
 
 
 def _all(parts: list[Schema], keyword: str) -> list[Any]:
@@ -48,7 +82,8 @@ def _all(parts: list[Schema], keyword: str) -> list[Any]:
 
 
 class _Generator:
-    def __init__(self, validator: Validator, random: Random) -> None:
+    def __init__(self, validator: Validator, random: Random, variety: Variety) -> None:
+        self._variety = variety
         self._validator = validator
         self._random = random
         self._budget = _BUDGET
@@ -87,6 +122,8 @@ class _Generator:
         if listed := [[value] for value in _all(parts, "const")] + _all(parts, "enum"):
             options = [value for value in listed[0] if self._fits(parts, value)]
             return self._pick([value for value in options if value is not None] or options)
+        if self._variety.edges and attempt == 0 and (edge := self._edge(parts, depth)) is not MISSING:
+            return edge
         match self._type(parts, attempt):
             case "object":
                 return self._object(parts, depth, attempt)
@@ -101,6 +138,19 @@ class _Generator:
             case "null":
                 return None
         return MISSING
+
+    def _edge(self, parts: list[Schema], depth: int) -> Any:
+        """Text with a format is left alone: formats are not checked, so an edge would break it unseen."""
+        if self._random.below(3):
+            return MISSING
+        options = [*_EDGES, *(bound for keyword in _BOUNDS for bound in _all(parts, keyword))]
+        options += ["a" * int(size) for size in _all(parts, "maxLength") if size <= _MAX_EDGE_LENGTH]
+        if any(name in _FORMATS for name in _all(parts, "format")):
+            options = [None]
+        fitting = [
+            value for value in options if (depth > 0 or value is not None) and self._fits(parts, value)
+        ]
+        return self._pick(fitting)
 
     def _type(self, parts: list[Schema], attempt: int) -> Any:
         declared = _all(parts, "type")
@@ -119,7 +169,8 @@ class _Generator:
 
     def _object(self, parts: list[Schema], depth: int, attempt: int) -> Any:
         names = {name for required in _all(parts, "required") for name in required}
-        optional = sorted({name for known in _all(parts, "properties") for name in known} - names)
+        exempt = {name for marked in _all(parts, "exempt") for name in marked}
+        optional = sorted({name for known in _all(parts, "properties") for name in known} - names - exempt)
         # An optional member may be all that tells the branches of a `oneOf` apart.
         size = max([len(names) + (attempt % 2 if attempt > 3 else 0), *_all(parts, "minProperties")])
         while len(names) < size:
@@ -136,6 +187,17 @@ class _Generator:
             value[name] = self.find([s for part in parts for s in member_schemas(part, name)], depth + 1, [])
             if value[name] is MISSING:
                 return MISSING
+        if self._variety.optional and depth < _OPTIONAL_DEPTH:
+            return self._widened(value, parts, [name for name in optional if name not in value], depth)
+        return value
+
+    def _widened(self, value: dict[str, Any], parts: list[Schema], names: list[str], depth: int) -> Any:
+        """With some optional members. One that cannot be made, or does not go with the rest, is left out."""
+        for name in names:
+            if self._budget > _BUDGET // 2 and self._random.below(4) < self._variety.optional:
+                member = self.find([s for part in parts for s in member_schemas(part, name)], depth + 1, [])
+                if member is not MISSING and self._fits(parts, wider := value | {name: member}):
+                    value = wider
         return value
 
     def _name(self, parts: list[Schema], depth: int, taken: list[str]) -> Any:

@@ -9,31 +9,33 @@ Path = tuple[int, ...]
 """Indexes into `Model.steps`."""
 State = tuple[int, ...]
 """For each variable a number that stands for its value; for each capture, whether it is bound."""
+Slots = list[tuple[int, int]]
+"""Positions in a state, each with a value's number."""
 
 
 class Machine:
     def __init__(self, model: Model) -> None:
         captures = {name for step in model.steps for name in (*step.captures, *step.references)}
         self.model = model
-        self._names = sorted(captures | model.initial.keys())
+        self.names = sorted(captures | model.initial.keys())
         self._values: list[Any] = [MISSING]
-        self.start: State = tuple(self._number(model.initial.get(name, MISSING)) for name in self._names)
-        self._guards = [self._slots(step.requires, self.captured(step)) for step in model.steps]
-        self._effects = [self._slots(step.set, step.captures) for step in model.steps]
+        self.start: State = tuple(self._number(model.initial.get(name, MISSING)) for name in self.names)
+        self.guards = [self._slots(step.requires, self.captured(step)) for step in model.steps]
+        self.effects = [self._slots(step.set, step.captures) for step in model.steps]
 
     def captured(self, step: Step) -> tuple[str, ...]:
         """The step's references that are not state variables."""
         return tuple(name for name in step.references if name not in self.model.initial)
 
     def allows(self, state: State, index: int) -> bool:
-        return all(state[slot] == value for slot, value in self._guards[index])
+        return all(state[slot] == value for slot, value in self.guards[index])
 
     def enabled(self, state: State) -> list[int]:
-        return [index for index in range(len(self._guards)) if self.allows(state, index)]
+        return [index for index in range(len(self.guards)) if self.allows(state, index)]
 
     def after(self, state: State, index: int) -> State:
         changed = list(state)
-        for slot, value in self._effects[index]:
+        for slot, value in self.effects[index]:
             changed[slot] = value
         return tuple(changed)
 
@@ -45,9 +47,9 @@ class Machine:
             state = self.after(state, index)
         return len(path)
 
-    def _slots(self, values: dict[str, Any], bound: tuple[str, ...]) -> list[tuple[int, int]]:
+    def _slots(self, values: dict[str, Any], bound: tuple[str, ...]) -> Slots:
         pairs = [*values.items(), *((name, True) for name in bound)]
-        return [(self._names.index(name), self._number(value)) for name, value in pairs]
+        return [(self.names.index(name), self._number(value)) for name, value in pairs]
 
     def _number(self, value: Any) -> int:
         for number, known in enumerate(self._values):

@@ -19,6 +19,10 @@ _CODE = re.compile(r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _REPEATS = {"*": (0, math.inf), "+": (1, math.inf), "?": (0, 1)}
 _LOOKAROUNDS = ("(?=", "(?!", "(?<=", "(?<!")
+_CLASS_TOKEN = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
+_CLASS_ESCAPE = re.compile(r"\\[dDsSwWpP]")
+_NEEDLESS_ESCAPE = re.compile(r"\\[^A-Za-z0-9^$\\.*+?()\[\]{}|/]", re.DOTALL)
+_BOUNDS = re.compile(r"\{[0-9]+(,[0-9]*)?\}")
 
 
 @dataclass
@@ -28,6 +32,31 @@ class _Term:
     body: "str | list[list[_Term]]"
     low: float = 1
     high: float = 1
+
+
+def modernized(pattern: str) -> str:
+    """Respells what only the `u` flag forbids: `\\@`, a lone brace or bracket, and the dash in `[\\w-.]`.
+
+    An escaped letter that means nothing stays an error, since `\\Z` is not meant as `Z`.
+    """
+    return "".join(map(_modern_token, _TOKEN.findall(pattern)))
+
+
+def _modern_token(token: str) -> str:
+    if token[0] == "[" and len(token) > 1:
+        return f"[{_modern_class(_CLASS_TOKEN.findall(token[1:-1]))}]"
+    if token in ("}", "]") or (token[0] == "{" and not _BOUNDS.fullmatch(token)):
+        return re.sub(r"[{}\]]", r"\\\g<0>", token)
+    return token[1] if _NEEDLESS_ESCAPE.fullmatch(token) else token
+
+
+def _modern_class(tokens: list[str]) -> str:
+    def respelled(at: int, token: str) -> str:
+        if token == "-" and any(map(_CLASS_ESCAPE.match, tokens[max(at - 1, 0) : at + 2])):
+            return r"\-"
+        return token[1] if token != r"\-" and _NEEDLESS_ESCAPE.fullmatch(token) else token
+
+    return "".join(respelled(at, token) for at, token in enumerate(tokens))
 
 
 def is_pattern(value: object) -> bool:

@@ -13,14 +13,30 @@ class Plan:
     path: Path
     covered: tuple[str, ...]
     stop_reason: str
-    """`step_budget`, `no_enabled_transition`, or `end_of_steps` for an explicit model."""
+    """`step_budget`, `no_enabled_transition`, or `end_of_steps` for a path that the model writes out."""
 
 
 def plan_path(model: Model, steps: int, seed: int) -> Plan:
-    """An explicit model's own path, else up to `steps` transitions, the less visited first."""
+    """The first that the model writes out, else a generated one."""
+    return next(iter(written_plans(model)), None) or generated_plan(model, steps, seed)
+
+
+def written_plans(model: Model) -> list[Plan]:
     machine = Machine(model)
-    if model.explicit:
-        return plan_of(model, _written_path(machine), "end_of_steps")
+    paths = [tuple(range(len(model.steps)))] if model.explicit else model.first_paths
+    for number, path in enumerate(paths):
+        if (stuck := machine.runnable_length(path)) < len(path):
+            place = "" if model.explicit else f"model.first_paths[{number}][{stuck}]: "
+            raise ModelError(
+                f"{place}step {model.steps[path[stuck]].id} cannot run: the steps before it do not meet its"
+                " preconditions or do not capture what it refers to."
+            )
+    return [plan_of(model, path, "end_of_steps") for path in paths]
+
+
+def generated_plan(model: Model, steps: int, seed: int) -> Plan:
+    """Up to `steps` transitions, the less visited first."""
+    machine = Machine(model)
     random = Random(seed)
     state = machine.start
     visits = [0] * len(model.steps)
@@ -49,15 +65,3 @@ def least(choices: list[int], scores: list[int], random: Random) -> int:
     lowest = min(scores)
     tied = [choice for choice, score in zip(choices, scores, strict=True) if score == lowest]
     return tied[random.below(len(tied))]
-
-
-def _written_path(machine: Machine) -> Path:
-    steps = machine.model.steps
-    path = tuple(range(len(steps)))
-    stuck = machine.runnable_length(path)
-    if stuck < len(path):
-        raise ModelError(
-            f"step {steps[stuck].id} cannot run: the steps before it do not meet its"
-            " preconditions or do not capture what it refers to."
-        )
-    return path

@@ -16,6 +16,11 @@ class Place:
     at: str
     value: Any
 
+    @property
+    def version(self) -> str:
+        """The description's version up to its second digit: 2.0, 3.0 or 3.1."""
+        return str(self.document.get("openapi", "2.0"))[:3]
+
     def child(self, key: str) -> "Place":
         return Place(self.document, join_pointer(self.at, key), self.mapping().get(key, MISSING))
 

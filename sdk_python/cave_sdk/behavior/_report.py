@@ -1,35 +1,14 @@
 """Plans and reports: plain JSON data with no body, credential, captured value, URL or timing."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ._errors import Incomplete
-from ._execution import StepResult
-from ._grants import may_repeat
 from ._model import Model
 from ._options import Options
 from ._planning import Plan
-from ._search import Finding, Outcome
-
-
-class History:
-    """What a report needs from the sequences that ran."""
-
-    def __init__(self) -> None:
-        self.interruption: Incomplete | None = None
-        self._latest: list[StepResult] = []
-        self._failed: dict[tuple[tuple[int, ...], str | None], list[StepResult]] = {}
-
-    def add(self, path: tuple[int, ...], outcome: Outcome, results: list[StepResult]) -> None:
-        self._latest = results
-        if outcome.kind == "failed":
-            self._failed[path[: outcome.executed], outcome.fingerprint] = results
-
-    def results(self, finding: Finding) -> list[StepResult]:
-        """Those of the witness, else of the last path."""
-        if finding.failure is None:
-            return self._latest
-        return self._failed[finding.witness, finding.failure.fingerprint]
+from ._search import Finding
+from ._session import History
 
 
 def plan_report(model: Model, options: Options, plan: Plan) -> dict[str, Any]:
@@ -43,45 +22,55 @@ def plan_report(model: Model, options: Options, plan: Plan) -> dict[str, Any]:
             for step in steps
         ],
         "writes": any(step.writes for step in model.steps),
-        **_coverage(model, plan.covered),
+        **_coverage([step.id for step in model.steps], plan.covered),
         "stop_reason": plan.stop_reason,
     }
 
 
 def run_report(
-    model: Model, options: Options, finding: Finding, history: History, saved: bool
+    name: str,
+    ids: Sequence[str],
+    options: Options,
+    finding: Finding,
+    history: History,
+    *,
+    repeats: bool,
+    saved: bool,
 ) -> dict[str, Any]:
+    """`ids` are those of the steps that the finding's paths go through."""
     failure, interruption = finding.failure, history.interruption
+    notes = [asdict(note) for note in history.notes.values()]
     return {
         "format": 2,
-        "model": model.name,
+        "model": name,
         "seed": options.seed,
         "outcome": "defect" if failure else "passed" if finding.complete else "incomplete",
         "complete": finding.complete,
-        **_coverage(model, finding.covered_transitions),
+        **_coverage(ids, finding.covered_transitions),
         "stop_reason": finding.stop_reason,
         "interruption": interruption.reason if interruption else None,
         "interruption_detail": interruption.detail if interruption else None,
         "paths_run": finding.paths_run,
-        "single_path_only": not may_repeat(model, options),
-        "results": [asdict(result) for result in history.results(finding)],
+        "single_path_only": not repeats,
+        "results": [asdict(result) for result in history.shown(finding).results],
         "failed_check": asdict(failure.check) if failure else None,
         "fingerprint": failure.fingerprint if failure else None,
         "property_failure_confirmed": finding.confirmed,
         "original_steps": len(finding.original),
         "minimized_steps": len(finding.witness),
-        "witness": [model.steps[index].id for index in finding.witness],
+        "witness": [ids[index] for index in finding.witness],
         "witness_saved": saved,
         "shrink_attempts": finding.shrink_attempts,
         "shrink_reason": finding.shrink_reason,
         "reset_count": finding.reset_count,
         "resets_after_find": finding.resets_after_find,
+        **({"notes": notes} if options.waive else {}),
     }
 
 
-def _coverage(model: Model, covered: tuple[str, ...]) -> dict[str, Any]:
+def _coverage(ids: Sequence[str], covered: tuple[str, ...]) -> dict[str, Any]:
     return {
-        "model_coverage_complete": len(covered) == len(model.steps),
+        "model_coverage_complete": len(covered) == len(ids),
         "covered_transitions": list(covered),
-        "uncovered_transitions": [step.id for step in model.steps if step.id not in covered],
+        "uncovered_transitions": [id for id in ids if id not in covered],
     }

@@ -1,6 +1,6 @@
 """Explore, confirm, shrink and replay. The caller runs each sequence that is yielded, after one reset."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -19,6 +19,8 @@ class Settings:
     shrink_budget: int
     may_repeat: bool
     """Whether more than one sequence may run."""
+    has_time: Callable[[], bool] | None = None
+    """If it is given, exploring goes on for as long as it says."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Outcome:
     check: Any = None
     status: int | None = None
     """That of the failing step's reply."""
+    trace: Any = None
 
 
 @dataclass
@@ -41,7 +44,7 @@ class Finding:
     paths_run: int = 0
     covered_transitions: tuple[str, ...] = ()
     stop_reason: str = ""
-    """The first plan's if complete, `failure`, or the reason of the incomplete outcome."""
+    """The first plan's if complete, `time`, `failure`, or the reason of the incomplete outcome."""
     failure: Outcome | None = None
     confirmed: bool = False
     original: Path = ()
@@ -58,7 +61,8 @@ def search(model: Model, settings: Settings) -> Generator[Path, Outcome, Finding
     finding = Finding()
     cleared: list[Path] = []
     covered: set[int] = set()
-    for plan in explore(model, settings.steps, settings.seed, settings.paths if settings.may_repeat else 1):
+    paths = settings.paths if settings.may_repeat else 1
+    for plan in explore(model, settings.steps, settings.seed, paths, settings.has_time is not None):
         outcome = yield plan.path
         finding.paths_run += 1
         finding.reset_count += 1
@@ -76,6 +80,9 @@ def search(model: Model, settings: Settings) -> Generator[Path, Outcome, Finding
             finding.shrink_reason = yield from _minimize(model, settings, finding, cleared)
             return finding
         finding.stop_reason = finding.stop_reason or plan.stop_reason
+        if settings.has_time is not None and not settings.has_time():
+            finding.stop_reason = "time"
+            break
         cleared.append(plan.path)
     finding.complete = True
     return finding

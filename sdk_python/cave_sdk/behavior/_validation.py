@@ -1,8 +1,4 @@
-"""Checks values against rewritten schemas.
-
-The library only ever says yes or no. The place of a failure is found here, because jsonschema and Ajv
-report different ones.
-"""
+"""Checks values against rewritten schemas. The library only ever says yes or no."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -14,11 +10,6 @@ from ._errors import Incomplete
 from ._patterns import matches
 from ._schemas import Schema, Schemas
 from ._values import is_number, same
-
-# Keywords that mean nothing without the one that they are listed under.
-_COMPANIONS = {"contains": ("minContains", "maxContains"), "if": ("then", "else")}
-_DESCENDING = ("target", "allOf", "properties", "patternProperties", "additionalProperties")
-_PASSED_OVER = ("at", "format", "prefixItems", "items", "then", "else", "minContains", "maxContains")
 
 
 class Validator:
@@ -37,32 +28,9 @@ class Validator:
             detail = "Checking a value against its schema overflowed the stack."
             raise Incomplete("check_too_deep", detail) from None
 
-    def locate(self, schema: Schema, value: Any) -> str | None:
-        """The location of the first keyword that `value` breaks, if it breaks any."""
-        try:
-            return self._locate(schema, value)
-        finally:
-            self._known.clear()
-
-    def _locate(self, schema: Schema, value: Any) -> str | None:
-        if self.accepts(schema, value):
-            return None
-        at: str = schema["at"]
-        for keyword in sorted(schema.keys() - {*_DESCENDING, *_PASSED_OVER}, key=lambda k: (k != "type", k)):
-            alone = {key: schema[key] for key in (keyword, *_COMPANIONS.get(keyword, ())) if key in schema}
-            if not self.accepts(alone, value):
-                return at if keyword == "never" else f"{at}/{keyword}"
-        found = (self._locate(part, item) for part, item in self._parts(schema, value))
-        return next(filter(None, found), at)
-
-    def _parts(self, schema: Schema, value: Any) -> Iterator[tuple[Schema, Any]]:
-        if "target" in schema:
-            yield self.schemas.targets[schema["target"]], value
-        yield from ((part, value) for part in schema.get("allOf", ()))
-        if isinstance(value, dict):
-            yield from ((part, value[key]) for key in sorted(value) for part in member_schemas(schema, key))
-        if isinstance(value, list):
-            yield from ((part, item) for n, item in enumerate(value) for part in item_schemas(schema, n))
+    def forget(self) -> None:
+        """Lets go of the values that were checked."""
+        self._known.clear()
 
     @functools.cached_property
     def _library(self) -> Any:

@@ -35,7 +35,10 @@ def witness_text(model: Model, description: Description, path: tuple[int, ...], 
 
 def _with_inputs(step: Step, description: Description, seed: int) -> dict[str, Any]:
     parameters, body = description.operation(step.operation_id).complete(
-        step.source.get("parameters", {}), step.source.get("body", MISSING), step_seed(seed, step)
+        step.source.get("parameters", {}),
+        step.source.get("body", MISSING),
+        step_seed(seed, step),
+        step.headers,
     )
     source = step.source | ({"parameters": parameters} if parameters else {})
     return source if body is MISSING else source | {"body": body}

@@ -1,9 +1,18 @@
-/** `{"$from": name}`: finding references and putting values in their place. */
+/** `{"$from": name}` and `{"$text": "a {name}"}`: finding references and putting values in their place. */
 
+import { canonical } from "../json.js";
 import { ModelError } from "./errors.js";
 import { byCodePoint, isObject, type Value, type ValueObject } from "./values.js";
 
 export type Variables = ReadonlyMap<string, Value>;
+
+const PIECE = /\{\{|\}\}|\{([^{}]+)\}/g;
+
+/** The names in a `$text`. An object that names none is data, as in a MongoDB query. */
+export function textNames(value: unknown): string[] {
+  if (!isObject(value) || Object.keys(value).length !== 1 || typeof value.$text !== "string") return [];
+  return [...value.$text.matchAll(PIECE)].flatMap(([, name]) => name ?? []);
+}
 
 export function isReference(value: unknown): value is { $from: Value } {
   return isObject(value) && Object.hasOwn(value, "$from");
@@ -22,16 +31,28 @@ export function references(value: unknown, place: string): string[] {
     return [value.$from];
   }
   if (typeof value !== "object" || value === null) return [];
-  return sortedNames(Object.values(value).flatMap((item) => references(item, place)));
+  return sortedNames([
+    ...textNames(value),
+    ...Object.values(value).flatMap((item) => references(item, place)),
+  ]);
 }
 
 /** A bound value is data: a `$from` that a service sent is not followed. */
 export function bind(value: Value, variables: Variables): Value {
   if (Array.isArray(value)) return value.map((item) => bind(item, variables));
   if (!isObject(value)) return value;
-  return Object.hasOwn(value, "$from")
-    ? (variables.get(value.$from as string) as Value)
-    : bindEach(value, variables);
+  if (Object.hasOwn(value, "$from")) return variables.get(value.$from as string) as Value;
+  if (textNames(value).length === 0) return bindEach(value, variables);
+  return (value.$text as string).replace(PIECE, (piece, name?: string) =>
+    name === undefined ? piece.slice(1) : asText(variables.get(name) as Value, `"${name}"`),
+  );
+}
+
+export function asText(value: Value, label: string): string {
+  if (typeof value === "object") {
+    throw new ModelError(`${label} is null, a list or an object, so it cannot be put in text.`);
+  }
+  return typeof value === "string" ? value : canonical(value);
 }
 
 export function bindEach(values: ValueObject, variables: Variables): ValueObject {

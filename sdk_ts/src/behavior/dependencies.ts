@@ -152,7 +152,7 @@ function isEmpty(values: Step["set"]): boolean {
 }
 
 function expectsSuccess(step: Step): boolean {
-  return (step.source.status ?? 200) < 300;
+  return !("status" in step.source) || step.statuses.every((status) => status.startsWith("2"));
 }
 
 /** Whether finding the expected value elsewhere shows its cause. Too many things are true or false. */

@@ -33,7 +33,7 @@ export function parseDocument(data: Uint8Array | string, what: string, { yaml }:
   }
 }
 
-export function parseReply(data: Uint8Array, maxDepth: number): Value {
+export function parseReply(data: Uint8Array | string, maxDepth: number): Value {
   try {
     return toValue(JSON.parse(text(data)), maxDepth, true);
   } catch (error) {

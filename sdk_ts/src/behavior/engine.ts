@@ -3,21 +3,25 @@
 import type { Maybe } from "../arguments.js";
 import * as check from "../arguments.js";
 import { baseUrl } from "../urls.js";
+import { Credentials, readCredentials, TOKEN_VARIABLE } from "./credentials.js";
 import { Deadline } from "./deadline.js";
-import { Description } from "./description.js";
+import { Description, type Route } from "./description.js";
 import { Incomplete, ModelError } from "./errors.js";
-import { Execution, type StepResult } from "./execution.js";
-import { checkRun, checkWrites, mayRepeat, TOKEN_VARIABLE } from "./grants.js";
-import { readModel } from "./model.js";
-import type { Request } from "./operation.js";
+import { Execution } from "./execution.js";
+import { explain } from "./explanation.js";
+import { checkHost, checkResetGrant, checkWrites, mayRepeat } from "./grants.js";
+import { type Model, readModel } from "./model.js";
 import { readOptions } from "./options.js";
 import { planPath } from "./planning.js";
 import { checkDestination, writePrivate } from "./private-file.js";
-import { History, type PlanReport, planReport, type RunReport, runReport } from "./report.js";
-import { type Outcome, search } from "./search.js";
+import { NAME, Prober, ROUNDS, type Trial } from "./probing.js";
+import { checkReachable } from "./reachability.js";
+import { type PlanReport, type ProbeReport, planReport, type RunReport, runReport } from "./report.js";
+import { raising, resetter } from "./resets.js";
+import { search } from "./search.js";
 import { type ResetHook, Service } from "./service.js";
-import { MISSING } from "./values.js";
-import { checkReset, fingerprint, type Reply } from "./verdicts.js";
+import { drive, inTime, Session } from "./session.js";
+import { leaves } from "./trimming.js";
 import { witnessText } from "./witness.js";
 
 interface SharedOptions {
@@ -26,29 +30,50 @@ interface SharedOptions {
   shrinkWrite?: boolean | undefined;
   allowRemote?: boolean | undefined;
   seed?: Maybe<number>;
-  steps?: Maybe<number>;
 }
 
 export interface PlanOptions extends SharedOptions {
+  steps?: Maybe<number>;
   /** Refuse a model that writes, unless `allowWrite` is given. */
   checkPermissions?: boolean | undefined;
 }
 
-export interface RunOptions extends SharedOptions {
+interface ServiceOptions extends SharedOptions {
   /** An operation id, or a hook, which has `timeoutMs` to finish. */
-  reset: string | ResetHook;
+  reset?: Maybe<string | ResetHook>;
+  /** A line for the shell, in place of `reset`. */
+  resetCommand?: Maybe<string>;
   paths?: Maybe<number>;
   shrinkBudget?: Maybe<number>;
   timeoutMs?: Maybe<number>;
   totalTimeoutMs?: Maybe<number>;
+  /** How many seconds to explore for. */
+  time?: Maybe<number>;
+  /** The kinds of contract check that are only noted, such as `contract_status`. */
+  waive?: Maybe<readonly string[]>;
+  /** How the token is sent, whatever the description says. */
+  auth?: Maybe<"basic" | "bearer">;
+  /** Put values and exchanges in the report, with credentials masked. */
+  explain?: boolean | undefined;
   /** A file for the witness, which may hold business data. */
   saveRepro?: Maybe<string>;
 }
 
-type Resetter = (service: Service) => Promise<void>;
+export interface RunOptions extends ServiceOptions {
+  steps?: Maybe<number>;
+}
 
-const SHARED = ["allowReset", "allowWrite", "shrinkWrite", "allowRemote", "seed", "steps"] as const;
-const RUN_ONLY = ["reset", "paths", "shrinkBudget", "timeoutMs", "totalTimeoutMs", "saveRepro"] as const;
+export interface ProbeOptions extends ServiceOptions {
+  only?: Maybe<readonly string[]>;
+  skip?: Maybe<readonly string[]>;
+}
+
+const SHARED = ["allowReset", "allowWrite", "shrinkWrite", "allowRemote", "seed"] as const;
+const SERVICE = [
+  ...SHARED,
+  ...(["reset", "resetCommand", "paths", "shrinkBudget", "timeoutMs", "totalTimeoutMs"] as const),
+  ...(["time", "waive", "auth", "explain", "saveRepro"] as const),
+] as const;
 
 /** Tests a service against state models. `spec` is its OpenAPI description: parsed, or JSON or YAML text. */
 export class BehaviorEngine {
@@ -60,10 +85,10 @@ export class BehaviorEngine {
 
   /** The first path that `run` would take. It sends nothing and grants nothing. */
   plan(model: unknown, given?: Maybe<PlanOptions>): PlanReport {
-    const options = readOptions(check.keywords(given, [...SHARED, "checkPermissions"]));
-    const checked = readModel(model, this.#description);
+    const options = readOptions(check.keywords(given, [...SHARED, "steps", "checkPermissions"]));
+    const checked = this.#read(model);
     const plan = planPath(checked, options.steps, options.seed);
-    const execution = new Execution(checked, this.#description, options.seed);
+    const execution = new Execution(checked, this.#description, options.seed, new Credentials(), []);
     try {
       new Deadline(options.totalTimeoutMs).within(() => execution.rehearse(plan.path));
     } catch (error) {
@@ -76,95 +101,133 @@ export class BehaviorEngine {
 
   /** Runs the model against `base`. The report's `outcome` is `passed`, `defect` or `incomplete`. */
   async run(base: string, model: unknown, given: RunOptions): Promise<RunReport> {
-    const { reset, saveRepro, ...rest } = check.keywords(given, [...SHARED, ...RUN_ONLY]);
+    const { reset, resetCommand, auth, saveRepro, ...rest } = check.keywords(given, [...SERVICE, "steps"]);
     const options = readOptions(rest);
     const { seed, steps, paths, shrinkBudget } = options;
-    const url = baseUrl(base, "base");
-    const token = check.trim(check.headerValue(process.env[TOKEN_VARIABLE] ?? "", TOKEN_VARIABLE));
-    const checked = readModel(model, this.#description);
+    const url = this.#url(base);
+    const credentials = readCredentials(process.env[TOKEN_VARIABLE] ?? "", auth);
+    const checked = this.#read(model);
     const first = planPath(checked, steps, seed).path;
-    if (first.length === 0) {
-      throw new ModelError("No transition is enabled in the initial state, so nothing would be tested.");
-    }
-    const execution = new Execution(checked, this.#description, seed);
+    const execution = new Execution(checked, this.#description, seed, credentials, options.waive);
+    const repeats = mayRepeat(checked, options);
     const deadline = new Deadline(options.totalTimeoutMs);
-    let resets: Resetter;
+    let resets = resetter(reset, resetCommand, this.#description, credentials, options, deadline);
     try {
       deadline.within(() => execution.rehearse(first));
-      resets = this.#resetter(reset, seed, deadline);
     } catch (error) {
-      if (!(error instanceof Incomplete)) throw error;
-      // Ends a run that was cut short before its first request.
-      resets = () => Promise.reject(error);
+      resets = raising(error);
     }
-    checkRun(checked, url, token !== "", options);
+    checkResetGrant(options);
+    checkWrites(checked, options);
+    checkHost(url, credentials.token !== "", checked.steps, options);
     const destination = check.optional(checkDestination, saveRepro, "The witness");
 
-    const history = new History();
-    const settings = { seed, steps, paths, shrinkBudget, mayRepeat: mayRepeat(checked, options) };
-    const service = new Service(url, token, options.timeoutMs, deadline);
+    const service = new Service(url, options.timeoutMs, deadline);
+    const session = new Session(service, resets, options.time, deadline);
+    const hasTime = options.time === null ? undefined : session.hasTime;
+    const settings = { seed, steps, paths, shrinkBudget, mayRepeat: repeats, hasTime };
     const finding = await drive(search(checked, settings), (path) =>
-      attempt(path, execution, service, resets, history, deadline),
+      session.attempt(execution, path),
     ).finally(() => service.close());
-    let saved = false;
-    if (destination !== null && finding.failure) {
-      const text = witnessText(checked, this.#description, finding.witness, seed);
-      saved = text !== null && writePrivate(destination, text);
+    const saved = this.#save(destination, checked, finding.witness, seed);
+    const ids = checked.steps.map((step) => step.id);
+    const report = runReport(checked.name, ids, options, finding, session.history, { repeats, saved });
+    if (!options.explain || finding.complete) return report;
+    const trace = session.history.shown(finding);
+    return { ...report, explanation: explain(trace, checked.steps, this.#description, credentials) };
+  }
+
+  /**
+   * Sends each operation up to `paths` generated requests, and reports as `run` does.
+   *
+   * A reset is optional. Without `allowWrite`, the operations that write are skipped.
+   */
+  async probe(base: string, given?: Maybe<ProbeOptions>): Promise<ProbeReport> {
+    const { reset, resetCommand, auth, saveRepro, only, skip, ...rest } = check.keywords(given, [
+      ...SERVICE,
+      "only",
+      "skip",
+    ]);
+    const options = readOptions({
+      ...rest,
+      paths: rest.paths ?? (check.isAbsent(rest.time) ? ROUNDS : null),
+    });
+    const url = this.#url(base);
+    const credentials = readCredentials(process.env[TOKEN_VARIABLE] ?? "", auth);
+    const hasReset = !check.isAbsent(reset ?? resetCommand);
+    const prober = new Prober(this.#description, options, this.#routes(only, skip, reset), hasReset);
+    for (const { operation } of prober.targets) credentials.slot(operation, [], []);
+    const deadline = new Deadline(options.totalTimeoutMs);
+    const resets = hasReset
+      ? resetter(reset, resetCommand, this.#description, credentials, options, deadline)
+      : null;
+    if (hasReset) checkResetGrant(options);
+    checkHost(url, credentials.token !== "", [], options);
+    const destination = check.optional(checkDestination, saveRepro, "The witness");
+
+    const service = new Service(url, options.timeoutMs, deadline);
+    const session = new Session(service, resets, options.time, deadline);
+    const [{ finding }, { history }] = [prober, session];
+    const send = async (trial: Trial) => {
+      const execution = new Execution(
+        trial.model,
+        this.#description,
+        options.seed,
+        credentials,
+        options.waive,
+      );
+      const outcome = await session.attempt(execution, [0], trial.reset);
+      if (outcome.reason === "auth_failed") history.interruption = null;
+      return outcome;
+    };
+    try {
+      await drive(inTime(prober.probe(session.hasTime), deadline), send);
+    } catch (error) {
+      if (!(error instanceof Incomplete)) throw error;
+      history.interruption ??= error;
+    } finally {
+      service.close();
     }
-    return runReport(checked, options, finding, history, saved);
-  }
-
-  #resetter(reset: unknown, seed: number, deadline: Deadline): Resetter {
-    if (typeof reset === "function") return (service) => service.call(reset as ResetHook);
-    if (typeof reset !== "string") throw check.refusal("reset", "an operation id or a function", reset);
-    const operation = this.#description.operation(reset);
-    operation.checkInputs([], false, null, false);
-    const request = deadline.within(() => operation.build({}, MISSING, false, seed));
-    return async (service) => {
-      const reply = await service.send(request);
-      deadline.within(() => checkReset(operation, reply));
+    history.interruption = prober.finish(history.interruption);
+    const saved = prober.witness !== null && this.#save(destination, prober.witness, [0], options.seed);
+    const report = {
+      ...runReport(NAME, prober.ids, options, finding, history, { repeats: true, saved }),
+      skipped: prober.ids
+        .filter((id) => prober.skipped.has(id))
+        .map((id) => ({ id, reason: prober.skipped.get(id) as string })),
+      witness_inputs: leaves(prober.inputs),
     };
+    if (!options.explain || finding.complete) return report;
+    return { ...report, explanation: explain(history.shown(finding), [], this.#description, credentials) };
   }
-}
 
-async function attempt(
-  path: readonly number[],
-  execution: Execution,
-  service: Service,
-  resets: Resetter,
-  history: History,
-  deadline: Deadline,
-): Promise<Outcome> {
-  const results: StepResult[] = [];
-  let outcome: Outcome;
-  try {
-    await resets(service);
-    const steps = execution.run(path, results);
-    const inTime = { next: (...reply: [] | [Reply]) => deadline.within(() => steps.next(...reply)) };
-    const failed = await drive(inTime, (request: Request) => service.send(request));
-    outcome = {
-      kind: failed ? "failed" : "passed",
-      executed: results.length,
-      fingerprint: failed && fingerprint(failed),
-      reason: null,
-      check: failed,
-      status: results.at(-1)?.status ?? null,
-    };
-  } catch (error) {
-    if (!(error instanceof Incomplete)) throw error;
-    history.interruption = error;
-    const [executed, reason] = [results.length, error.reason];
-    outcome = { kind: "incomplete", executed, fingerprint: null, reason, check: null, status: null };
+  #read(model: unknown): Model {
+    const checked = readModel(model, this.#description);
+    checkReachable(checked);
+    return checked;
   }
-  history.add(path, outcome, results);
-  return outcome;
-}
 
-async function drive<Question, Answer, T>(
-  asking: Iterator<Question, T, Answer>,
-  answer: (question: Question) => Promise<Answer>,
-): Promise<T> {
-  let next = asking.next();
-  while (!next.done) next = asking.next(await answer(next.value));
-  return next.value;
+  /** Swagger's `basePath` counts if the URL has no path of its own. */
+  #url(base: unknown): string {
+    const url = baseUrl(base, "base");
+    if (url.split("/").length > 3) return url;
+    return baseUrl(url + this.#description.basePath, "base, with the description's basePath,");
+  }
+
+  #routes(only: Maybe<readonly string[]>, skip: Maybe<readonly string[]>, reset: unknown): Route[] {
+    const named = (names: Maybe<readonly string[]>, option: string) =>
+      check
+        .sequence(names ?? [], option)
+        .map((name) => this.#description.route(check.string(name, `Each name in ${option}`)));
+    const wanted = named(only, "only");
+    const unwanted = [...named(skip, "skip"), ...named(typeof reset === "string" ? [reset] : [], "reset")];
+    const routes = this.#description.routes.filter((route) => !unwanted.includes(route));
+    return routes.filter((route) => wanted.includes(route) || wanted.length === 0);
+  }
+
+  #save(destination: string | null, model: Model, witness: readonly number[], seed: number): boolean {
+    if (destination === null || witness.length === 0) return false;
+    const text = witnessText(model, this.#description, witness, seed);
+    return text !== null && writePrivate(destination, text);
+  }
 }

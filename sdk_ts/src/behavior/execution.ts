@@ -1,23 +1,27 @@
 /** Takes a path step by step. Pure: it yields each request and is sent the reply. */
 
 import { operandFault } from "./assertions.js";
-import { bind, bindEach, references, type Variables } from "./binding.js";
+import { asText, bind, bindEach, references, textNames, type Variables } from "./binding.js";
+import { captured, sought } from "./captures.js";
+import type { Credentials } from "./credentials.js";
 import type { Description } from "./description.js";
 import { Incomplete, ModelError } from "./errors.js";
 import { type Model, type Step, within } from "./model.js";
 import type { Request } from "./operation.js";
 import { derive } from "./random.js";
+import type { Slot } from "./security.js";
 import {
   isExact,
   MISSING,
   type Missing,
-  resolvePointer,
   same,
   sortedEntries,
   type Value,
   type ValueObject,
 } from "./values.js";
-import { type FailedCheck, judge, type Reply } from "./verdicts.js";
+import { type Evidence, type FailedCheck, judge, type Reply, type Verdict } from "./verdicts.js";
+
+const POLL = { attempts: 20, interval_ms: 100 };
 
 /** A step that was sent. `status` is null if no whole reply came. */
 export interface StepResult {
@@ -27,6 +31,21 @@ export interface StepResult {
   path: string;
   status: number | null;
   outcome: "passed" | "failed" | "incomplete";
+}
+
+/** Of a step that polls, the last. */
+export interface Exchange {
+  readonly step: Step;
+  readonly request: Request;
+  reply?: Reply;
+}
+
+/** What became of one sequence. It is filled on the way, so that it outlasts an `Incomplete`. */
+export class Trace {
+  readonly results: StepResult[] = [];
+  readonly exchanges: Exchange[] = [];
+  readonly notes: FailedCheck[] = [];
+  evidence: Evidence | undefined;
 }
 
 /** What seeds a step's inputs: not its position, nor the `--N` that marks a repeat in a saved witness. */
@@ -42,11 +61,29 @@ export class Execution {
   readonly #model: Model;
   readonly #description: Description;
   readonly #seed: number;
+  readonly #credentials: Credentials;
+  readonly #waived: readonly string[];
+  readonly #slots = new Map<string, Slot | undefined>();
 
-  constructor(model: Model, description: Description, seed: number) {
+  constructor(
+    model: Model,
+    description: Description,
+    seed: number,
+    credentials: Credentials,
+    waived: readonly string[],
+  ) {
     this.#model = model;
     this.#description = description;
     this.#seed = seed;
+    this.#credentials = credentials;
+    this.#waived = waived;
+    for (const { id, operationId, headers, source } of model.steps) {
+      const parameters = Object.keys(source.parameters ?? {});
+      this.#slots.set(
+        id,
+        credentials.slot(description.operation(operationId), [...headers.keys()], parameters),
+      );
+    }
   }
 
   /** Throws `ModelError` for a wrong input or operand that can be known without any capture. */
@@ -59,34 +96,53 @@ export class Execution {
     }
   }
 
-  /** Adds to `results` as it goes, so that they outlast an `Incomplete`. */
-  *run(path: readonly number[], results: StepResult[]): Generator<Request, FailedCheck | null, Reply> {
+  /** `goesOn` is asked after each step. */
+  *run(
+    path: readonly number[],
+    trace: Trace,
+    goesOn: () => boolean,
+  ): Generator<Request, FailedCheck | null, Reply> {
     const variables = new Map(Object.entries(this.#model.initial));
     for (const step of stepsAlong(this.#model, path)) {
-      const request = this.#prepare(step, variables);
+      const exchange = { step, request: this.#prepare(step, variables) };
       const result: StepResult = { ...outline(step), status: null, outcome: "incomplete" };
-      results.push(result);
-      const reply = yield request;
-      result.status = reply.status;
-      const [failed, value] = judge(step, this.#description.operation(step.operationId), reply, variables);
-      if (failed !== null) {
+      trace.results.push(result);
+      trace.exchanges.push(exchange);
+      const [reply, verdict] = yield* this.#ask(exchange, result, variables);
+      trace.notes.push(...verdict.notes);
+      if (verdict.failed) {
         result.outcome = "failed";
-        return failed;
+        trace.evidence = verdict.evidence;
+        return verdict.failed;
       }
-      for (const [name, pointer] of sortedEntries(step.source.capture ?? {})) {
-        const captured = resolvePointer(value, pointer);
-        if (captured === MISSING) {
-          throw new Incomplete(
-            "capture_missing",
-            `Step ${step.id}: The reply has no JSON value at "${pointer}".`,
-          );
-        }
-        variables.set(name, captured);
+      for (const [name, source] of sortedEntries(step.source.capture ?? {})) {
+        const value = captured(source, reply.headers, verdict.value);
+        if (value === MISSING)
+          throw new Incomplete("capture_missing", `Step ${step.id}: The reply has no ${sought(source)}.`);
+        variables.set(name, value);
       }
       assign(variables, step);
       result.outcome = "passed";
+      if (!goesOn()) break;
     }
     return null;
+  }
+
+  *#ask(
+    exchange: Exchange,
+    result: StepResult,
+    variables: Variables,
+  ): Generator<Request, [Reply, Verdict], Reply> {
+    const { step, request } = exchange;
+    const operation = this.#description.operation(step.operationId);
+    const poll = { ...POLL, ...(step.source.poll ?? { attempts: 1 }) };
+    for (let attempts = 1; ; attempts++) {
+      const reply = yield attempts === 1 ? request : { ...request, delayMs: poll.interval_ms };
+      exchange.reply = reply;
+      result.status = reply.status;
+      const verdict = judge(step, operation, reply, variables, this.#waived);
+      if (attempts === poll.attempts || !mayPassLater(verdict, reply)) return [reply, verdict];
+    }
   }
 
   #prepare(step: Step, variables: Variables): Request {
@@ -100,7 +156,10 @@ export class Execution {
       checkExact(step, variables);
       checkOperands(step, variables);
       const { parameters = {}, body = MISSING } = step.source;
-      return this.#build(step, parameters, body, variables);
+      return this.#credentials.signed(
+        this.#build(step, parameters, body, variables),
+        this.#slots.get(step.id),
+      );
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       throw new Incomplete("binding_error", `Step ${step.id}: ${error.message}`);
@@ -120,8 +179,11 @@ export class Execution {
   }
 
   #canGenerate(step: Step): boolean {
+    const headers = new Map(
+      [...step.headers].map(([name, value]) => [name, name === "content-type" ? value : null]),
+    );
     try {
-      this.#build(step, {}, MISSING, new Map());
+      this.#build({ ...step, headers }, {}, MISSING, new Map());
     } catch (error) {
       if (error instanceof ModelError) return false;
       throw error;
@@ -130,6 +192,8 @@ export class Execution {
   }
 
   #build(step: Step, parameters: ValueObject, body: Value | Missing, variables: Variables): Request {
+    const headers = new Map([...step.headers].map(([name, value]) => [name, header(name, value, variables)]));
+    const texts = Object.keys(parameters).filter((name) => textNames(parameters[name]).length > 0);
     return this.#description
       .operation(step.operationId)
       .build(
@@ -137,12 +201,24 @@ export class Execution {
         body === MISSING ? body : bind(body, variables),
         body !== MISSING && (step.source.negative ?? false),
         stepSeed(this.#seed, step),
+        { headers, texts },
       );
   }
 }
 
 export function outline({ id, operationId, method, path }: Step): Omit<StepResult, "status" | "outcome"> {
   return { id, operation_id: operationId, method, path };
+}
+
+/** In a rehearsal, one that waits for a capture is left out. */
+function header(name: string, value: Value, variables: Variables): string | null {
+  if (value === null || !isBound(value, variables)) return null;
+  return asText(bind(value, variables), `The header "${name}"`);
+}
+
+/** Waiting does not excuse a crash or a broken contract. */
+function mayPassLater({ failed }: Verdict, reply: Reply): boolean {
+  return failed?.kind === "behavior_assertion" || (failed?.kind === "behavior_status" && reply.status < 500);
 }
 
 function assign(variables: Map<string, Value>, step: Step): void {

@@ -2,7 +2,7 @@
 
 import { families, item, Machine, type Path, range } from "./machine.js";
 import type { Model, Step } from "./model.js";
-import { least, type Plan, planOf, planPath } from "./planning.js";
+import { generatedPlan, least, type Plan, planOf, writtenPlans } from "./planning.js";
 import { derive, Random } from "./random.js";
 
 const RUN_LENGTHS = [1, 2, 3, 4, 5, 6];
@@ -11,19 +11,44 @@ const MAX_REPEATS = 100;
 /** After how many writes in four a path looks. Looking shows damage early, but may also repair it. */
 const VIGILANCE = [0, 2, 4, 4];
 
-/** Up to `paths` different paths, starting with the one that `planPath` gives. */
-export function* explore(model: Model, steps: number, seed: number, paths: number): Generator<Plan, void> {
-  const first = planPath(model, steps, seed);
+/** Up to `paths` paths, starting with the one that `planPath` gives. They differ, unless `repeats`. */
+export function* explore(
+  model: Model,
+  steps: number,
+  seed: number,
+  paths: number,
+  repeats = false,
+): Generator<Plan, void> {
+  const written = writtenPlans(model);
+  yield* written.slice(0, paths);
+  if (model.explicit) {
+    for (let turn = 1; repeats && turn < paths; turn++) yield* written;
+  } else if (paths > written.length) {
+    yield* generated(model, steps, seed, paths - written.length, repeats);
+  }
+}
+
+function* generated(
+  model: Model,
+  steps: number,
+  seed: number,
+  paths: number,
+  repeats: boolean,
+): Generator<Plan, void> {
+  const first = generatedPlan(model, steps, seed);
   yield first;
-  if (model.explicit) return;
   const explorer = new Explorer(model, new Random(derive(seed, "explore")), first.path);
   const seen = new Set([first.path.join()]);
   let lastNew = 0;
-  for (let turn = 1; turn < paths && turn <= lastNew + MAX_REPEATS; turn++) {
+  for (let turn = 1; turn < paths; turn++) {
+    const isExhausted = turn > lastNew + MAX_REPEATS;
+    if (isExhausted && !repeats) return;
     const plan = explorer.walk(steps, turn);
     if (!seen.has(plan.path.join())) {
       seen.add(plan.path.join());
       lastNew = turn;
+      yield plan;
+    } else if (isExhausted) {
       yield plan;
     }
   }

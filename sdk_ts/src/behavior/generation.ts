@@ -1,4 +1,4 @@
-/** Values for required inputs. Each is a guess that the validator has accepted. */
+/** Values for inputs. Each is a guess that the validator has accepted. */
 
 import { commonMultiple } from "./decimals.js";
 import { toValue } from "./documents.js";
@@ -6,7 +6,7 @@ import { MAX_LENGTH, proposeText } from "./patterns.js";
 import { Random } from "./random.js";
 import { type Schema, TYPES } from "./schemas.js";
 import { itemSchemas, memberSchemas, type Validator } from "./validation.js";
-import { byCodePoint, MISSING, type Missing, same, type Value } from "./values.js";
+import { byCodePoint, MISSING, type Missing, same, type Value, type ValueObject } from "./values.js";
 
 const TRIES = 24;
 const BUDGET = 4000;
@@ -35,9 +35,42 @@ const FORMATS = new Map(
   }),
 );
 
+const EDGES: Value[] = [
+  null,
+  "",
+  " ",
+  "é中😀",
+  "a'b\"c<d>&%/\\",
+  "a".repeat(300),
+  0,
+  -1,
+  0.5,
+  2 ** 31,
+  Number.MAX_SAFE_INTEGER,
+  [],
+  {},
+];
+const MAX_EDGE_LENGTH = 4096;
+const OPTIONAL_DEPTH = 4;
+
+/** How far a value strays from the least that its schema asks for. */
+export interface Variety {
+  /** How many optional properties in four it has. */
+  readonly optional: number;
+  /** Whether one value in three is an edge, such as a bound, `""` or null. */
+  readonly edges: boolean;
+}
+
+export const PLAIN: Variety = { optional: 0, edges: false };
+
 /** A value that satisfies the schema, or `MISSING` if none was found. */
-export function generate(validator: Validator, schema: Schema, seed: number): Value | Missing {
-  return new Generator(validator, new Random(seed)).find([schema], 0, []);
+export function generate(
+  validator: Validator,
+  schema: Schema,
+  seed: number,
+  variety = PLAIN,
+): Value | Missing {
+  return new Generator(validator, new Random(seed), variety).find([schema], 0, []);
 }
 
 function all<K extends keyof Schema>(parts: Schema[], keyword: K): Exclude<Schema[K], undefined>[] {
@@ -53,9 +86,11 @@ function sorted(names: Iterable<string>): string[] {
 class Generator {
   readonly #validator: Validator;
   readonly #random: Random;
+  readonly #variety: Variety;
   #budget = BUDGET;
 
-  constructor(validator: Validator, random: Random) {
+  constructor(validator: Validator, random: Random, variety: Variety) {
+    this.#variety = variety;
     this.#validator = validator;
     this.#random = random;
   }
@@ -103,6 +138,8 @@ class Generator {
       const values = options.filter((value) => value !== null);
       return options.length > 0 ? this.#pick(values.length > 0 ? values : options) : MISSING;
     }
+    const edge = this.#variety.edges && attempt === 0 ? this.#edge(parts, depth) : MISSING;
+    if (edge !== MISSING) return edge;
     const type = this.#type(parts, attempt);
     switch (type) {
       case "object":
@@ -122,6 +159,21 @@ class Generator {
     return MISSING;
   }
 
+  /** Text with a format is left alone: formats are not checked, so an edge would break it unseen. */
+  #edge(parts: Schema[], depth: number): Value | Missing {
+    if (this.#random.below(3)) return MISSING;
+    const sizes = all(parts, "maxLength").filter((size) => size <= MAX_EDGE_LENGTH);
+    const edges = [
+      ...EDGES,
+      ...all(parts, "minimum"),
+      ...all(parts, "maximum"),
+      ...sizes.map((size) => "a".repeat(size)),
+    ];
+    const options = all(parts, "format").some((name) => FORMATS.has(name)) ? [null] : edges;
+    const fitting = options.filter((value) => (depth > 0 || value !== null) && this.#fits(parts, value));
+    return fitting.length > 0 ? this.#pick(fitting) : MISSING;
+  }
+
   #type(parts: Schema[], attempt: number): string | undefined {
     const declared = all(parts, "type");
     let allowed = TYPES.filter((name) =>
@@ -135,8 +187,9 @@ class Generator {
 
   #object(parts: Schema[], depth: number, attempt: number): Value | Missing {
     const names = new Set(all(parts, "required").flat());
+    const exempt = all(parts, "exempt").flat();
     let optional = sorted(new Set(all(parts, "properties").flatMap(Object.keys))).filter(
-      (name) => !names.has(name),
+      (name) => !names.has(name) && !exempt.includes(name),
     );
     // An optional member may be all that tells the branches of a `oneOf` apart.
     const size = Math.max(names.size + (attempt > 3 ? attempt % 2 : 0), ...all(parts, "minProperties"));
@@ -162,7 +215,31 @@ class Generator {
       if (value === MISSING) return MISSING;
       members.push([name, value]);
     }
-    return Object.fromEntries(members);
+    const least = Object.fromEntries(members);
+    if (this.#variety.optional === 0 || depth >= OPTIONAL_DEPTH) return least;
+    return this.#widened(
+      least,
+      parts,
+      optional.filter((name) => !names.has(name)),
+      depth,
+    );
+  }
+
+  /** With some optional members. One that cannot be made, or does not go with the rest, is left out. */
+  #widened(least: ValueObject, parts: Schema[], names: string[], depth: number): Value {
+    let value = least;
+    for (const name of names) {
+      if (this.#budget <= BUDGET / 2 || this.#random.below(4) >= this.#variety.optional) continue;
+      const member = this.find(
+        parts.flatMap((part) => memberSchemas(part, name)),
+        depth + 1,
+        [],
+      );
+      if (member === MISSING) continue;
+      const wider = { ...value, [name]: member };
+      if (this.#fits(parts, wider)) value = wider;
+    }
+    return value;
   }
 
   #name(parts: Schema[], depth: number, taken: string[]): Value | Missing {

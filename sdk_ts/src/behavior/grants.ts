@@ -1,10 +1,11 @@
 /** The permissions that a run needs. All are checked before the first request. */
 
+import { TOKEN_VARIABLE } from "./credentials.js";
 import { GrantError } from "./errors.js";
-import type { Model } from "./model.js";
+import { isSecretName } from "./masking.js";
+import type { Model, Step } from "./model.js";
 import type { Options } from "./options.js";
 
-export const TOKEN_VARIABLE = "CAVE_BEHAVIOR_TOKEN";
 const LOOPBACK = /^https?:\/\/(?:127\.0\.0\.1|localhost|\[::1\])(?:[:/]|$)/;
 
 /** Every transition counts, because later paths go where the first did not. */
@@ -15,16 +16,24 @@ export function checkWrites(model: Model, options: Options): void {
   }
 }
 
-export function checkRun(model: Model, base: string, hasToken: boolean, options: Options): void {
+export function checkResetGrant(options: Options): void {
   if (!options.allowReset)
     throw new GrantError("A run resets the service, which needs the allow-reset grant.");
-  checkWrites(model, options);
+}
+
+export function checkHost(base: string, hasToken: boolean, steps: readonly Step[], options: Options): void {
   if (LOOPBACK.test(base)) return;
   if (!options.allowRemote) {
     throw new GrantError("Any host but 127.0.0.1, localhost and [::1] needs the allow-remote grant.");
   }
-  if (hasToken && !base.startsWith("https:")) {
-    throw new GrantError(`${TOKEN_VARIABLE} goes to a remote host only over https.`);
+  if (base.startsWith("https:")) return;
+  if (hasToken) throw new GrantError(`${TOKEN_VARIABLE} goes to a remote host only over https.`);
+  for (const { id, headers } of steps) {
+    if ([...headers].some(([name, value]) => isSecretName(name) && value !== null)) {
+      throw new GrantError(
+        `Step ${id} has a credential in a header, which goes to a remote host only over https.`,
+      );
+    }
   }
 }
 

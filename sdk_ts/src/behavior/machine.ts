@@ -1,31 +1,32 @@
 /** A model as a state machine: what may run when, known without sending anything. */
 
 import type { Model, Step } from "./model.js";
-import { MISSING, same } from "./values.js";
+import { byCodePoint, MISSING, same } from "./values.js";
 
 /** Indexes into `Model.steps`. */
 export type Path = readonly number[];
 /** For each variable a number that stands for its value; for each capture, whether it is bound. */
 export type State = readonly number[];
-type Slots = (readonly [slot: number, value: number])[];
+/** Positions in a state, each with a value's number. */
+export type Slots = (readonly [slot: number, value: number])[];
 
 export class Machine {
   readonly model: Model;
   readonly start: State;
-  readonly #names: string[];
+  readonly names: string[];
   readonly #values: unknown[] = [MISSING];
-  readonly #guards: Slots[];
-  readonly #effects: Slots[];
+  readonly guards: Slots[];
+  readonly effects: Slots[];
 
   constructor(model: Model) {
     const captures = model.steps.flatMap((step) => [...step.captures, ...step.references]);
     this.model = model;
-    this.#names = [...new Set([...captures, ...Object.keys(model.initial)])];
-    this.start = this.#names.map((name) =>
+    this.names = [...new Set([...captures, ...Object.keys(model.initial)])].sort(byCodePoint);
+    this.start = this.names.map((name) =>
       this.#number(this.isVariable(name) ? model.initial[name] : MISSING),
     );
-    this.#guards = model.steps.map((step) => this.#slots(step.requires, this.captured(step)));
-    this.#effects = model.steps.map((step) => this.#slots(step.set, step.captures));
+    this.guards = model.steps.map((step) => this.#slots(step.requires, this.captured(step)));
+    this.effects = model.steps.map((step) => this.#slots(step.set, step.captures));
   }
 
   isVariable(name: string): boolean {
@@ -38,16 +39,16 @@ export class Machine {
   }
 
   allows(state: State, index: number): boolean {
-    return item(this.#guards, index).every(([slot, value]) => state[slot] === value);
+    return item(this.guards, index).every(([slot, value]) => state[slot] === value);
   }
 
   enabled(state: State): number[] {
-    return range(this.#guards.length).filter((index) => this.allows(state, index));
+    return range(this.guards.length).filter((index) => this.allows(state, index));
   }
 
   after(state: State, index: number): State {
     const changed = [...state];
-    for (const [slot, value] of item(this.#effects, index)) changed[slot] = value;
+    for (const [slot, value] of item(this.effects, index)) changed[slot] = value;
     return changed;
   }
 
@@ -62,7 +63,7 @@ export class Machine {
 
   #slots(values: Step["set"], bound: readonly string[]): Slots {
     const pairs = [...Object.entries(values), ...bound.map((name) => [name, true] as const)];
-    return pairs.map(([name, value]) => [this.#names.indexOf(name), this.#number(value)]);
+    return pairs.map(([name, value]) => [this.names.indexOf(name), this.#number(value)]);
   }
 
   #number(value: unknown): number {

@@ -2,10 +2,12 @@
 
 import * as check from "../arguments.js";
 import { OPS, type Op, operandFault } from "./assertions.js";
-import { isReference, references, sortedNames } from "./binding.js";
+import { isReference, references, sortedNames, textNames } from "./binding.js";
+import type { Capture } from "./captures.js";
 import type { Description } from "./description.js";
 import { ModelError } from "./errors.js";
 import { modelData } from "./model-data.js";
+import { isSettableHeader } from "./parameters.js";
 import { isObject, isPointer, sortedEntries, type Value, type ValueObject } from "./values.js";
 
 export const MAX_STEPS = 64;
@@ -13,8 +15,15 @@ const MAX_STATE_VARIABLES = 32;
 const MAX_VARIABLES = 64;
 const MAX_ASSERTIONS = 32;
 const ID = /^[A-Za-z0-9_-]{1,64}$/;
-const READS = ["GET", "HEAD", "OPTIONS"];
-const STEP_OPTIONS = ["requires", "set", "parameters", "body", "status", "negative", "capture", "assert"];
+export const READS = ["GET", "HEAD", "OPTIONS"];
+const STEP_OPTIONS = [
+  ...["description", "requires", "set", "parameters", "headers", "body", "read_only"],
+  ...["status", "negative", "capture", "assert", "poll"],
+];
+const RANGES = ["2XX", "3XX", "4XX", "5XX"];
+const POLL = { attempts: [1, 1000], interval_ms: [0, 60_000] } as const;
+
+export type Assertion = { id: string; pointer: string; op: Op; expected?: Value };
 
 export type StepSource = {
   id: string;
@@ -22,11 +31,14 @@ export type StepSource = {
   requires?: ValueObject;
   set?: ValueObject;
   parameters?: ValueObject;
+  headers?: ValueObject;
   body?: Value;
-  status?: number;
+  read_only?: boolean;
+  status?: Value;
   negative?: boolean;
-  capture?: Record<string, string>;
-  assert?: { id: string; pointer: string; op: Op; expected?: Value }[];
+  capture?: Record<string, Capture>;
+  assert?: Assertion[];
+  poll?: { attempts?: number; interval_ms?: number };
 };
 
 /** A step or transition. Each list of names is sorted by code point. */
@@ -46,6 +58,10 @@ export interface Step {
   /** The references in assertions. */
   readonly expects: readonly string[];
   readonly checks: boolean;
+  /** Those that are expected, each a number or a range such as `2XX`. */
+  readonly statuses: readonly string[];
+  /** By lower-case name. */
+  readonly headers: ReadonlyMap<string, Value>;
   /** The step as written. */
   readonly source: StepSource;
 }
@@ -56,10 +72,17 @@ export interface Model {
   readonly steps: readonly Step[];
   /** One path was written out, as `steps`. */
   readonly explicit: boolean;
+  /** Paths to run ahead of the generated ones, as indexes into `steps`. */
+  readonly firstPaths: readonly (readonly number[])[];
 }
 
 export function readModel(data: unknown, description: Description): Model {
-  const source = fields(modelData(data), "model", ["format", "name", "initial"], ["steps", "transitions"]);
+  const source = fields(
+    modelData(data),
+    "model",
+    ["format", "name", "initial"],
+    ["description", "steps", "transitions", "first_paths"],
+  );
   if (source.format !== 1) throw new ModelError("model.format must be 1.");
   if (!check.isNonBlank(source.name)) throw new ModelError("model.name must be a non-blank string.");
   const initial = constants(source.initial, "model.initial");
@@ -76,9 +99,24 @@ export function readModel(data: unknown, description: Description): Model {
   if (new Set([...Object.keys(initial), ...steps.flatMap((step) => step.captures)]).size > MAX_VARIABLES) {
     throw new ModelError(`model has more than ${MAX_VARIABLES} state variables and captures in all.`);
   }
-  const model = { name: source.name, initial, steps, explicit };
+  const model = { name: source.name, initial, steps, explicit, firstPaths: readFirstPaths(source, steps) };
   checkReferences(model);
   return model;
+}
+
+function readFirstPaths(source: ValueObject, steps: Step[]): number[][] {
+  if ("first_paths" in source && "steps" in source) {
+    throw new ModelError("model.first_paths goes with transitions, not steps.");
+  }
+  const { first_paths: paths = [] } = source;
+  return list(paths, "model.first_paths", 0, MAX_STEPS).map((path, number) =>
+    list(path, `model.first_paths[${number}]`, 1, MAX_STEPS).map((name, position) => {
+      const index = steps.findIndex((step) => step.id === name);
+      if (index < 0)
+        throw new ModelError(`model.first_paths[${number}][${position}] must be the id of a transition.`);
+      return index;
+    }),
+  );
 }
 
 function readStep(value: Value, place: string, initial: ValueObject, description: Description): Step {
@@ -90,7 +128,7 @@ function readStep(value: Value, place: string, initial: ValueObject, description
     requires: {},
     set: {},
     parameters: {},
-    negative: false,
+    headers: {},
     capture: {},
     assert: [],
     ...source,
@@ -100,25 +138,35 @@ function readStep(value: Value, place: string, initial: ValueObject, description
   const parameters = object(given.parameters, `${place}.parameters`);
   const targets = references(Object.values(parameters), `${place}.parameters`);
   const inBody = references(given.body, `${place}.body`);
-  checkAnswer(given.status, given.negative, place);
+  const headers = readHeaders(given.headers, `${place}.headers`);
+  const inHeaders = references([...headers.values()], `${place}.headers`);
+  const negative = flag(written, "negative", place);
+  const statuses = readStatuses(written, negative, place);
   const captures = readCaptures(given.capture, `${place}.capture`, initial);
   const expects = readAssertions(given.assert, `${place}.assert`);
   const operation = description.operation(source.operationId);
   const names = sortedNames(Object.keys(parameters));
-  within(place, () => operation.checkInputs(names, "body" in source, given.status ?? null, given.negative));
+  within(place, () => {
+    operation.checkInputs(names, "body" in source, negative, headers.get("content-type"));
+    if (!("status" in source)) operation.checkDeclares(negative ? 400 : 200);
+  });
+  const writes = readWrites(written, operation.method, place);
+  if ("poll" in source) checkPoll(source.poll, `${place}.poll`, writes);
   return {
     id: source.id,
     operationId: source.operationId,
     method: operation.method,
     path: operation.path,
-    writes: !READS.includes(operation.method),
+    writes,
     requires,
     set,
     captures,
-    references: sortedNames([...targets, ...inBody, ...expects]),
+    references: sortedNames([...targets, ...inHeaders, ...inBody, ...expects]),
     targets,
     expects,
     checks: given.assert.length > 0,
+    statuses,
+    headers,
     source,
   };
 }
@@ -132,13 +180,67 @@ export function within(place: string, action: () => void): void {
   }
 }
 
-function checkAnswer(status: unknown, negative: unknown, place: string): void {
-  if (typeof negative !== "boolean") throw new ModelError(`${place}.negative must be a boolean.`);
-  const [low, high] = negative ? [400, 499] : [200, 599];
-  const whole = check.asCount(status) ?? 0;
-  if (status !== undefined && (whole < low || whole > high)) {
-    throw new ModelError(`${place}.status must be a whole number from ${low} to ${high}.`);
+function flag(source: ValueObject, key: string, place: string): boolean {
+  const { [key]: value = false } = source;
+  if (typeof value !== "boolean") throw new ModelError(`${place}.${key} must be a boolean.`);
+  return value;
+}
+
+function readWrites(source: ValueObject, method: string, place: string): boolean {
+  const readOnly = flag(source, "read_only", place);
+  if (readOnly && ![...READS, "POST"].includes(method)) {
+    throw new ModelError(`${place}.read_only is for reads by POST, and this is a ${method}.`);
   }
+  return !readOnly && !READS.includes(method);
+}
+
+function readStatuses(source: ValueObject, negative: boolean, place: string): string[] {
+  const { status: given = negative ? "4XX" : "2XX" } = source;
+  const statuses = Array.isArray(given) ? given : [given];
+  const [low, high, ranges] = negative ? [400, 499, ["4XX"]] : [200, 599, RANGES];
+  if (
+    statuses.length === 0 ||
+    !statuses.every((each) => ranges.includes(each as string) || isWithin(each, low, high))
+  ) {
+    throw new ModelError(
+      `${place}.status must be a whole number from ${low} to ${high}, a range such as "4XX", or a list of them.`,
+    );
+  }
+  return statuses.map(String);
+}
+
+function readHeaders(value: unknown, place: string): Map<string, Value> {
+  const headers = new Map<string, Value>();
+  for (const [name, given] of sortedEntries(object(value, place))) {
+    const key = name.toLowerCase();
+    if (!isSettableHeader(name)) {
+      throw new ModelError(
+        `${place} names ${check.describe(name)}, which is not a header that a model can set.`,
+      );
+    }
+    if (headers.has(key)) throw new ModelError(`${place} repeats the header ${key}.`);
+    if (typeof given === "object" && given !== null && !isReference(given) && textNames(given).length === 0) {
+      throw new ModelError(`${place}.${name} must be text, null, a $from, or a $text with a {name} in it.`);
+    }
+    if (key === "content-type" && typeof given !== "string") {
+      throw new ModelError(`${place}.${name} must be a constant string.`);
+    }
+    headers.set(key, given);
+  }
+  return headers;
+}
+
+function checkPoll(value: unknown, place: string, writes: boolean): void {
+  for (const [key, given] of sortedEntries(fields(value, place, [], Object.keys(POLL)))) {
+    const [low, high] = POLL[key as keyof typeof POLL];
+    if (!isWithin(given, low, high))
+      throw new ModelError(`${place}.${key} must be a whole number from ${low} to ${high}.`);
+  }
+  if (writes) throw new ModelError(`${place} would repeat a write. If this POST only reads, set read_only.`);
+}
+
+function isWithin(value: unknown, low: number, high: number): boolean {
+  return Number.isInteger(value) && low <= (value as number) && (value as number) <= high;
 }
 
 function readCaptures(value: unknown, place: string, initial: ValueObject): string[] {
@@ -146,9 +248,22 @@ function readCaptures(value: unknown, place: string, initial: ValueObject): stri
     if (Object.hasOwn(initial, name)) {
       throw new ModelError(`${place} would overwrite the state variable ${check.describe(name)}.`);
     }
-    checkPointer(pointer, `${place}.${name}`);
+    checkCapture(pointer, `${place}.${name}`);
     return name;
   });
+}
+
+function checkCapture(value: Value, place: string): void {
+  if (!isObject(value)) {
+    checkPointer(value, place);
+    return;
+  }
+  const [key, optional] = "cookie" in value ? ["cookie", []] : ["header", ["segment"]];
+  if (!check.isNonBlank(fields(value, place, [key], optional)[key]))
+    throw new ModelError(`${place}.${key} must be a name.`);
+  if ("segment" in value && !isWithin(value.segment, -Infinity, -1)) {
+    throw new ModelError(`${place}.segment must count from the end of the path: -1 is the last.`);
+  }
 }
 
 /** The names that the assertions refer to. */
@@ -160,7 +275,7 @@ function readAssertions(value: unknown, place: string): string[] {
 }
 
 function readAssertion(value: Value, place: string): string[] {
-  const source = fields(value, place, ["id", "pointer", "op"], ["expected"]);
+  const source = fields(value, place, ["id", "pointer", "op"], ["expected", "description"]);
   checkId(source.id, `${place}.id`);
   checkPointer(source.pointer, `${place}.pointer`);
   const op = OPS.find((known) => known === source.op);
@@ -205,7 +320,7 @@ function state(value: unknown, place: string, initial: ValueObject): ValueObject
 function constants(value: unknown, place: string): ValueObject {
   const values = object(value, place);
   if (references(values, place).length > 0) {
-    throw new ModelError(`${place} holds constants only: $from has no meaning there.`);
+    throw new ModelError(`${place} holds constants only: $from and $text have no meaning there.`);
   }
   return values;
 }
@@ -219,6 +334,9 @@ function fields(value: unknown, place: string, required: string[], optional: str
   }
   const lacking = required.find((key) => !(key in values));
   if (lacking !== undefined) throw new ModelError(`${place} lacks ${lacking}.`);
+  if ("description" in values && typeof values.description !== "string") {
+    throw new ModelError(`${place}.description must be a string.`);
+  }
   return values;
 }
 

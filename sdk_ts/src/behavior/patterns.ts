@@ -17,12 +17,43 @@ const REPEATS = new Map<string, [number, number]>([
   ["?", [0, 1]],
 ]);
 const LOOKAROUNDS = ["(?=", "(?!", "(?<=", "(?<!"];
+const CLASS_TOKEN = new RegExp(`${ESCAPE}|.`, "gsu");
+const CLASS_ESCAPE = /^\\[dDsSwWpP]/;
+const NEEDLESS_ESCAPE = /^\\[^A-Za-z0-9^$\\.*+?()[\]{}|/]$/su;
+const BOUNDS = /^\{[0-9]+(,[0-9]*)?\}$/;
 
 /** One character's pattern, or a group's alternatives, and how often it comes. */
 interface Term {
   body: string | Term[][];
   low: number;
   high: number;
+}
+
+/**
+ * Respells what only the `u` flag forbids: `\@`, a lone brace or bracket, and the dash in `[\w-.]`.
+ *
+ * An escaped letter that means nothing stays an error, since `\Z` is not meant as `Z`.
+ */
+export function modernized(pattern: string): string {
+  return (pattern.match(TOKEN) ?? []).map(modernToken).join("");
+}
+
+function modernToken(token: string): string {
+  if (token[0] === "[" && token.length > 1)
+    return `[${modernClass(token.slice(1, -1).match(CLASS_TOKEN) ?? [])}]`;
+  if (token === "}" || token === "]" || (token[0] === "{" && !BOUNDS.test(token))) {
+    return token.replace(/[{}\]]/g, "\\$&");
+  }
+  return NEEDLESS_ESCAPE.test(token) ? token.slice(1) : token;
+}
+
+function modernClass(tokens: string[]): string {
+  const respelled = (token: string, at: number) => {
+    const around = tokens.slice(Math.max(at - 1, 0), at + 2);
+    if (token === "-" && around.some((each) => CLASS_ESCAPE.test(each))) return "\\-";
+    return token !== "\\-" && NEEDLESS_ESCAPE.test(token) ? token.slice(1) : token;
+  };
+  return tokens.map(respelled).join("");
 }
 
 export function isPattern(value: unknown): boolean {

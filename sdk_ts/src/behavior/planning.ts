@@ -8,14 +8,34 @@ import { Random } from "./random.js";
 export interface Plan {
   readonly path: Path;
   readonly covered: readonly string[];
-  /** `step_budget`, `no_enabled_transition`, or `end_of_steps` for an explicit model. */
+  /** `step_budget`, `no_enabled_transition`, or `end_of_steps` for a path that the model writes out. */
   readonly stopReason: string;
 }
 
-/** An explicit model's own path, else up to `steps` transitions, the less visited first. */
+/** The first that the model writes out, else a generated one. */
 export function planPath(model: Model, steps: number, seed: number): Plan {
+  return writtenPlans(model)[0] ?? generatedPlan(model, steps, seed);
+}
+
+export function writtenPlans(model: Model): Plan[] {
   const machine = new Machine(model);
-  if (model.explicit) return planOf(model, writtenPath(machine), "end_of_steps");
+  const paths = model.explicit ? [range(model.steps.length)] : model.firstPaths;
+  for (const [number, path] of paths.entries()) {
+    const stuck = machine.runnableLength(path);
+    if (stuck < path.length) {
+      const place = model.explicit ? "" : `model.first_paths[${number}][${stuck}]: `;
+      throw new ModelError(
+        `${place}step ${item(model.steps, item(path, stuck)).id} cannot run: the steps before it do not meet its` +
+          " preconditions or do not capture what it refers to.",
+      );
+    }
+  }
+  return paths.map((path) => planOf(model, path, "end_of_steps"));
+}
+
+/** Up to `steps` transitions, the less visited first. */
+export function generatedPlan(model: Model, steps: number, seed: number): Plan {
+  const machine = new Machine(model);
   const random = new Random(seed);
   let state = machine.start;
   const visits = model.steps.map(() => 0);
@@ -45,17 +65,4 @@ export function least(choices: readonly number[], scores: readonly number[], ran
   const lowest = Math.min(...scores);
   const tied = choices.filter((_, index) => scores[index] === lowest);
   return item(tied, random.below(tied.length));
-}
-
-function writtenPath(machine: Machine): Path {
-  const { steps } = machine.model;
-  const path = range(steps.length);
-  const stuck = steps[machine.runnableLength(path)];
-  if (stuck) {
-    throw new ModelError(
-      `step ${stuck.id} cannot run: the steps before it do not meet its` +
-        " preconditions or do not capture what it refers to.",
-    );
-  }
-  return path;
 }

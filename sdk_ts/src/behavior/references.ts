@@ -22,6 +22,15 @@ export class Place {
     readonly value: Value | Missing,
   ) {}
 
+  /** The description's version up to its second digit: 2.0, 3.0 or 3.1. */
+  get version(): string {
+    return String((this.document as ValueObject).openapi ?? "2.0").slice(0, 3);
+  }
+
+  get root(): Place {
+    return new Place(this.document, "#", this.document);
+  }
+
   child(key: string): Place {
     const members = this.mapping();
     const value = Object.hasOwn(members, key) ? (members[key] as Value) : MISSING;

@@ -1,13 +1,14 @@
 /**
  * Rewrites OpenAPI schemas to the part of JSON Schema 2020-12 on which both validators agree.
  *
- * A rewritten schema is always an object. It has three keywords of its own: `at` (its location), `target`
- * (a `$ref`, as a key of `Schemas.targets`) and `never` (the schema `false`).
+ * A rewritten schema is always an object. It has keywords of its own: `at` (its location), `target` (a `$ref`,
+ * as a key of `Schemas.targets`), `never` (the schema `false`) and `exempt` (the properties that do not travel
+ * in this direction).
  */
 
-import { isPattern } from "./patterns.js";
+import { isPattern, modernized } from "./patterns.js";
 import { Place } from "./references.js";
-import { byCodePoint, isObject, type Value } from "./values.js";
+import { byCodePoint, isObject, sortedEntries, type Value } from "./values.js";
 
 export const TYPES = ["string", "integer", "number", "boolean", "object", "array", "null"];
 const ONE = [
@@ -33,6 +34,9 @@ const COUNTS = [
   "minContains",
   "maxContains",
 ] as const;
+// These apply to the value itself, so what is exempt in their schema is exempt in them.
+const IN_PLACE = ["allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas"];
+const NULLABLE: Record<string, string[]> = { "2.0": ["nullable", "x-nullable"], "3.0": ["nullable"] };
 const UNSUPPORTED = [
   "$dynamicRef",
   "$recursiveRef",
@@ -46,6 +50,7 @@ export type Schema = {
   at: string;
   target?: string;
   never?: true;
+  exempt?: string[];
   const?: Value;
   dependentRequired?: Record<string, string[]>;
   enum?: Value[];
@@ -69,9 +74,13 @@ function isTypes(value: unknown): boolean {
   return isNames(names) && names.length > 0 && names.every((name) => TYPES.includes(name));
 }
 
+function isUsablePattern(value: unknown): boolean {
+  return typeof value === "string" && isPattern(modernized(value));
+}
+
 const NUMBER: Shape = ["a number", (value) => typeof value === "number"];
 const COUNT: Shape = ["a whole number from 0 up", (value) => Number.isInteger(value) && Number(value) >= 0];
-const PATTERN = "an ECMAScript regular expression that is valid with the u flag";
+const PATTERN = "an ECMAScript regular expression";
 const PLAIN = new Map<string, Shape>([
   ["const", ["a value", () => true]],
   [
@@ -81,7 +90,7 @@ const PLAIN = new Map<string, Shape>([
   ["enum", ["a list", Array.isArray]],
   ["format", ["a string", (value) => typeof value === "string"]],
   ["multipleOf", ["a number above 0", (value) => typeof value === "number" && value > 0]],
-  ["pattern", [PATTERN, isPattern]],
+  ["pattern", [PATTERN, isUsablePattern]],
   ["required", ["a list of names", isNames]],
   ["type", ["a JSON Schema type, or a list of them", isTypes]],
   ["uniqueItems", ["true or false", (value) => typeof value === "boolean"]],
@@ -97,6 +106,7 @@ function among(keywords: readonly string[], keyword: string): boolean {
 export class Schemas {
   readonly targets = new Map<string, Schema>();
   readonly #exempt: string;
+  #pending: [key: string, target: Place, inherited: string[]][] = [];
 
   constructor(exempt: "readOnly" | "writeOnly") {
     this.#exempt = exempt;
@@ -104,10 +114,11 @@ export class Schemas {
 
   /** Rewrites the schema and all that it refers to, so that nothing is refused in mid-run. */
   read(place: Place): Schema {
-    const pending: Place[] = [];
-    const schema = this.#rewrite(place, pending);
-    for (let target = pending.pop(); target; target = pending.pop()) {
-      if (!this.targets.has(target.at)) this.targets.set(target.at, this.#rewrite(target, pending));
+    this.#pending = [];
+    const schema = this.#rewrite(place, []);
+    for (let next = this.#pending.pop(); next; next = this.#pending.pop()) {
+      const [key, target, inherited] = next;
+      if (!this.targets.has(key)) this.targets.set(key, this.#rewrite(target, inherited));
     }
     const done = new Set<string>();
     for (const at of [...this.targets.keys()].sort(byCodePoint))
@@ -119,71 +130,68 @@ export class Schemas {
     return this.targets.get(target) as Schema;
   }
 
-  #rewrite(place: Place, pending: Place[]): Schema {
+  #rewrite(place: Place, inherited: string[]): Schema {
     const schema: Schema = { at: place.at };
     if (typeof place.value === "boolean") return place.value ? schema : { ...schema, never: true };
-    const is30 = isObject(place.document) && String(place.document.openapi).startsWith("3.0");
-    const fields = place.mapping();
-    if ("$ref" in fields) {
-      if ("$id" in fields) throw place.child("$id").refusal("is not supported beside a $ref");
-      const target = place.target();
-      pending.push(target);
-      schema.target = target.at;
-      if (is30) return schema;
+    const exempt = [...new Set([...inherited, ...this.#marked(place)])].sort(byCodePoint);
+    if ("$ref" in place.mapping()) {
+      schema.target = this.#refer(place, exempt);
+      if (place.version !== "3.1") return schema;
     }
     for (const [keyword, child] of place.entries()) {
-      const value = this.#keyword(keyword, child, pending, is30);
-      if (value !== undefined) Object.assign(schema, { [keyword]: value });
+      Object.assign(schema, this.#keyword(keyword, child, IN_PLACE.includes(keyword) ? exempt : []));
     }
     checkNames(place, schema);
-    if (schema.type !== undefined) {
-      const names = [schema.type, is30 && fields.nullable === true ? "null" : []].flat();
-      schema.type = TYPES.filter((name) => names.includes(name));
-    }
-    for (const [bound, flag] of [
-      ["minimum", "exclusiveMinimum"],
-      ["maximum", "exclusiveMaximum"],
-    ] as const) {
-      const limit = schema[bound];
-      if (fields[flag] === true && limit !== undefined) {
-        schema[flag] = limit;
-        delete schema[bound];
-      }
-    }
-    if (schema.required) schema.required = schema.required.filter((name) => !this.#isExempt(place, name));
-    return schema;
+    respell(place, schema);
+    if (schema.required) schema.required = schema.required.filter((name) => !exempt.includes(name));
+    return exempt.length > 0 ? { ...schema, exempt } : schema;
   }
 
-  /** The keyword's rewritten value, or undefined if it says nothing about what is valid. */
-  #keyword(keyword: string, child: Place, pending: Place[], is30: boolean): unknown {
+  /** A schema whose neighbours exempt more than it does itself gets a copy of its own. */
+  #refer(place: Place, exempt: string[]): string {
+    if ("$id" in place.mapping()) throw place.child("$id").refusal("is not supported beside a $ref");
+    const target = place.target();
+    const own = exempt.length > 0 ? this.#marked(target) : [];
+    const added = exempt.filter((name) => !own.includes(name));
+    const key = added.length > 0 ? `${target.at} ${JSON.stringify(added)}` : target.at;
+    this.#pending.push([key, target, added]);
+    return key;
+  }
+
+  /** The keyword with its rewritten value, or nothing if it says nothing about what is valid. */
+  #keyword(keyword: string, child: Place, exempt: string[]): object {
     if (UNSUPPORTED.includes(keyword)) throw child.refusal("is not supported");
-    if (among(ONE, keyword)) return this.#rewrite(child, pending);
+    if (among(ONE, keyword)) return { [keyword]: this.#rewrite(child, exempt) };
     if (among(LIST, keyword)) {
       if (child.items().length === 0) throw child.refusal("must not be empty");
-      return child.items().map((item) => this.#rewrite(item, pending));
+      return { [keyword]: child.items().map((item) => this.#rewrite(item, exempt)) };
     }
     if (among(MAP, keyword)) {
-      return Object.fromEntries(child.entries().map(([name, item]) => [name, this.#rewrite(item, pending)]));
+      const members = child.entries().map(([name, item]) => [name, this.#rewrite(item, exempt)]);
+      return { [keyword]: Object.fromEntries(members) };
     }
     const shape = PLAIN.get(keyword);
-    if (!shape || (is30 && keyword.startsWith("exclusive") && typeof child.value === "boolean"))
-      return undefined;
+    const isExclusiveFlag = keyword.startsWith("exclusive") && typeof child.value === "boolean";
+    if (!shape || (child.version !== "3.1" && isExclusiveFlag)) return {};
+    if (child.version === "2.0" && keyword === "type" && child.value === "file") {
+      return { type: "string", format: "binary" };
+    }
     if (!shape[1](child.value)) throw child.refusal(`must be ${shape[0]}`);
-    return child.value;
+    return { [keyword]: child.value };
   }
 
-  #isExempt(place: Place, name: string): boolean {
-    const member = place.child("properties").child(name);
-    return [member.value, member.followed().value].some(
-      (value) => isObject(value) && value[this.#exempt] === true,
-    );
+  #marked(place: Place): string[] {
+    return conjuncts(place)
+      .flatMap((part) => part.child("properties").entries())
+      .filter(([, member]) => conjuncts(member).some((each) => each.mapping()[this.#exempt] === true))
+      .map(([name]) => name);
   }
 
   /** A schema that applies itself to the very same value has no verdict. */
   #refuseLoops(root: Place, schema: Schema, trail: readonly string[], done: Set<string>): void {
     const { target } = schema;
     if (target !== undefined && trail.includes(target)) {
-      throw new Place(root.document, target, null).refusal("refers to itself without end");
+      throw new Place(root.document, this.at(target).at, null).refusal("refers to itself without end");
     }
     if (target !== undefined && !done.has(target)) {
       this.#refuseLoops(root, this.at(target), [...trail, target], done);
@@ -204,8 +212,41 @@ export class Schemas {
   }
 }
 
+/** A schema as it was written, and all that `$ref` and `allOf` add to it. */
+export function conjuncts(place: Place, seen = new Set<string>()): Place[] {
+  if (!isObject(place.value) || seen.has(place.at)) return [];
+  seen.add(place.at);
+  const parts = [...("$ref" in place.value ? [place.target()] : []), ...place.child("allOf").items()];
+  return [place, ...parts.flatMap((part) => conjuncts(part, seen))];
+}
+
+/** Says in JSON Schema 2020-12 what the older versions say in their own way. */
+function respell(place: Place, schema: Schema): void {
+  const fields = place.mapping();
+  if (schema.type !== undefined) {
+    const nullable = NULLABLE[place.version]?.some((flag) => fields[flag] === true);
+    const names = [schema.type, nullable ? "null" : []].flat();
+    schema.type = TYPES.filter((name) => names.includes(name));
+  }
+  for (const [bound, flag] of [
+    ["minimum", "exclusiveMinimum"],
+    ["maximum", "exclusiveMaximum"],
+  ] as const) {
+    const limit = schema[bound];
+    if (fields[flag] === true && limit !== undefined) {
+      schema[flag] = limit;
+      delete schema[bound];
+    }
+  }
+  if (schema.pattern !== undefined) schema.pattern = modernized(schema.pattern);
+  if (schema.patternProperties) {
+    const parts = sortedEntries(schema.patternProperties).map(([key, part]) => [modernized(key), part]);
+    schema.patternProperties = Object.fromEntries(parts);
+  }
+}
+
 function checkNames(place: Place, schema: Schema): void {
-  if (!Object.keys(schema.patternProperties ?? {}).every(isPattern)) {
+  if (!Object.keys(schema.patternProperties ?? {}).every(isUsablePattern)) {
     throw place.child("patternProperties").refusal(`must have as each key ${PATTERN}`);
   }
   // Ajv passes over this name without a word.

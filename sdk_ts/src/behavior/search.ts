@@ -13,6 +13,8 @@ export interface Settings {
   readonly shrinkBudget: number;
   /** Whether more than one sequence may run. */
   readonly mayRepeat: boolean;
+  /** If it is given, exploring goes on for as long as it says. */
+  readonly hasTime?: (() => boolean) | undefined;
 }
 
 export interface Outcome<Check = unknown> {
@@ -25,6 +27,7 @@ export interface Outcome<Check = unknown> {
   readonly check: Check | null;
   /** That of the failing step's reply. */
   readonly status: number | null;
+  readonly trace?: unknown;
 }
 
 export class Finding<Check = unknown> {
@@ -32,7 +35,7 @@ export class Finding<Check = unknown> {
   complete = false;
   pathsRun = 0;
   coveredTransitions: readonly string[] = [];
-  /** The first plan's if complete, `failure`, or the reason of the incomplete outcome. */
+  /** The first plan's if complete, `time`, `failure`, or the reason of the incomplete outcome. */
   stopReason = "";
   failure: Outcome<Check> | null = null;
   confirmed = false;
@@ -52,7 +55,8 @@ export function* search<Check = unknown>(model: Model, settings: Settings): Runs
   const finding = new Finding<Check>();
   const cleared: Path[] = [];
   const covered = new Set<number>();
-  for (const plan of explore(model, settings.steps, settings.seed, settings.mayRepeat ? settings.paths : 1)) {
+  const paths = settings.mayRepeat ? settings.paths : 1;
+  for (const plan of explore(model, settings.steps, settings.seed, paths, settings.hasTime !== undefined)) {
     const outcome = yield plan.path;
     finding.pathsRun += 1;
     finding.resetCount += 1;
@@ -72,6 +76,10 @@ export function* search<Check = unknown>(model: Model, settings: Settings): Runs
       return finding;
     }
     finding.stopReason ||= plan.stopReason;
+    if (settings.hasTime?.() === false) {
+      finding.stopReason = "time";
+      break;
+    }
     cleared.push(plan.path);
   }
   finding.complete = true;

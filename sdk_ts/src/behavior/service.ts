@@ -1,12 +1,15 @@
 /**
- * The engine's only contact with the service: HTTP, deadlines and the reset hook.
+ * The engine's only contact with the service: HTTP, deadlines and the reset hook or command.
  *
  * Requests go through an agent of the run's own rather than `fetch`, whose global dispatcher may be a proxy
  * or may trust any certificate.
  */
 
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Deadline } from "./deadline.js";
 import { Incomplete } from "./errors.js";
 import type { Request } from "./operation.js";
@@ -27,16 +30,14 @@ const HEADERS = {
 export class Service {
   readonly #url: URL;
   readonly #prefix: string;
-  readonly #credentials: Record<string, string>;
   readonly #timeout: number;
   readonly #end: number;
   readonly #client: typeof http | typeof https;
   readonly #agent: http.Agent;
 
-  constructor(base: string, token: string, timeoutMs: number, deadline: Deadline) {
+  constructor(base: string, timeoutMs: number, deadline: Deadline) {
     this.#url = new URL(base);
     this.#prefix = this.#url.pathname.replace(/\/$/, "");
-    this.#credentials = token ? { authorization: `Bearer ${token}` } : {};
     this.#timeout = timeoutMs;
     this.#end = deadline.end;
     this.#client = this.#url.protocol === "https:" ? https : http;
@@ -44,7 +45,8 @@ export class Service {
     this.#agent = new this.#client.Agent({ keepAlive: true, rejectUnauthorized: true });
   }
 
-  send(request: Request): Promise<Reply> {
+  async send(request: Request): Promise<Reply> {
+    if (request.delayMs) await sleep(Math.max(0, Math.min(request.delayMs, this.#end - performance.now())));
     return this.#inTime(() => this.#exchange(request), "timeout", "network_error");
   }
 
@@ -56,6 +58,28 @@ export class Service {
     } catch (error) {
       controller.abort();
       throw error;
+    }
+  }
+
+  /** Its output is dropped, since it may hold data. If it overruns, all that it started is ended. */
+  async runCommand(command: string): Promise<void> {
+    let end = () => {};
+    const run = () => {
+      const child = spawn(command, { shell: true, stdio: "ignore", detached: true });
+      end = () => {
+        if (child.pid && child.exitCode === null && child.signalCode === null)
+          process.kill(-child.pid, "SIGKILL");
+      };
+      process.once("exit", end);
+      return once(child, "exit");
+    };
+    try {
+      const [code] = await this.#inTime(run, "reset_timeout", "reset_failed");
+      const ending = code === null ? "was ended by a signal" : `exited with ${code}`;
+      if (code !== 0) throw new Incomplete("reset_failed", `The reset command ${ending}.`);
+    } finally {
+      process.off("exit", end);
+      end();
     }
   }
 
@@ -90,7 +114,7 @@ export class Service {
     const options = {
       method,
       path: this.#prefix + target,
-      headers: { ...HEADERS, ...Object.fromEntries(given), ...this.#credentials, ...framing },
+      headers: { ...HEADERS, ...Object.fromEntries(given), ...framing },
       agent: this.#agent,
       maxHeaderSize: MAX_HEADER_BYTES,
     };
@@ -118,5 +142,6 @@ async function read(response: http.IncomingMessage): Promise<Reply> {
   if (size > 0 && !["", "identity"].includes(headers["content-encoding"]?.toLowerCase() ?? "")) {
     throw new Incomplete("response_encoded");
   }
-  return { status, contentType: headers["content-type"] ?? null, body: Buffer.concat(chunks) };
+  const all = new Map(Object.entries(response.headersDistinct) as [string, string[]][]);
+  return { status, headers: all, contentType: headers["content-type"] ?? null, body: Buffer.concat(chunks) };
 }

@@ -1,9 +1,4 @@
-/**
- * Checks values against rewritten schemas.
- *
- * The library only ever says yes or no. The place of a failure is found here, because jsonschema and Ajv
- * report different ones.
- */
+/** Checks values against rewritten schemas. The library only ever says yes or no. */
 
 import { createRequire } from "node:module";
 import type { Ajv2020 } from "ajv/dist/2020.js";
@@ -13,19 +8,10 @@ import { matches } from "./patterns.js";
 import type { Schema, Schemas } from "./schemas.js";
 import { isObject, same, sortedEntries, type Value } from "./values.js";
 
-// Keywords that mean nothing without the one that they are listed under.
-const COMPANIONS: Record<string, string[]> = {
-  contains: ["minContains", "maxContains"],
-  if: ["then", "else"],
-};
-const DESCENDING = ["target", "allOf", "properties", "patternProperties", "additionalProperties"];
-const PASSED_OVER = ["at", "format", "prefixItems", "items", "then", "else", "minContains", "maxContains"];
-
 export class Validator {
   // Loaded ahead of any check: a module that a deadline stopped halfway would stay broken.
   readonly #module = createRequire(import.meta.url)("ajv/dist/2020.js") as { Ajv2020: typeof Ajv2020 };
   #ajv: Ajv2020 | undefined;
-  readonly #alone = new WeakMap<Schema, [string, Schema][]>();
   /** Verdicts by value and `$ref`. Without them, each level of a recursive `oneOf` would multiply the work. */
   readonly #known = new WeakMap<object, Map<string, boolean>>();
 
@@ -42,47 +28,6 @@ export class Validator {
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       throw new Incomplete("check_too_deep", "Checking a value against its schema overflowed the stack.");
-    }
-  }
-
-  /** The location of the first keyword that `value` breaks, if it breaks any. */
-  locate(schema: Schema, value: Value): string | null {
-    if (this.accepts(schema, value)) return null;
-    for (const [keyword, alone] of this.#keywords(schema)) {
-      if (!this.accepts(alone, value)) return keyword === "never" ? schema.at : `${schema.at}/${keyword}`;
-    }
-    for (const [part, item] of this.#parts(schema, value)) {
-      const location = this.locate(part, item);
-      if (location !== null) return location;
-    }
-    return schema.at;
-  }
-
-  /** A schema for each keyword by itself, kept because Ajv compiles each new object anew. */
-  #keywords(schema: Schema): [string, Schema][] {
-    const own = Object.keys(schema).filter((key) => !DESCENDING.includes(key) && !PASSED_OVER.includes(key));
-    const ordered = own.sort().sort((left, right) => Number(right === "type") - Number(left === "type"));
-    const found =
-      this.#alone.get(schema) ??
-      ordered.map((keyword): [string, Schema] => {
-        const kept = ["at", keyword, ...(COMPANIONS[keyword] ?? [])];
-        return [
-          keyword,
-          Object.fromEntries(Object.entries(schema).filter(([key]) => kept.includes(key))) as Schema,
-        ];
-      });
-    this.#alone.set(schema, found);
-    return found;
-  }
-
-  *#parts(schema: Schema, value: Value): Generator<[Schema, Value]> {
-    if (schema.target !== undefined) yield [this.schemas.at(schema.target), value];
-    for (const part of schema.allOf ?? []) yield [part, value];
-    for (const [key, item] of isObject(value) ? sortedEntries(value) : []) {
-      for (const part of memberSchemas(schema, key)) yield [part, item];
-    }
-    for (const [index, item] of Array.isArray(value) ? value.entries() : []) {
-      for (const part of itemSchemas(schema, index)) yield [part, item];
     }
   }
 

@@ -54,14 +54,19 @@ export function joinPointer(pointer: string, ...keys: (string | number)[]): stri
   return pointer + keys.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 }
 
+export function pointerKeys(pointer: string): string[] {
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((token) => token.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
 /** What a valid JSON Pointer names in `value`, or `MISSING`. */
 export function resolvePointer(value: Value | Missing, pointer: string): Value | Missing {
-  let found = value;
-  for (const token of pointer.split("/").slice(1)) {
-    const key = token.replaceAll("~1", "/").replaceAll("~0", "~");
-    const canHold = Array.isArray(found) ? INDEX.test(key) : isObject(found);
-    if (!canHold || !Object.hasOwn(found as object, key)) return MISSING;
-    found = (found as ValueObject)[key] as Value;
-  }
-  return found;
+  return pointerKeys(pointer).reduce(member, value);
+}
+
+export function member(value: Value | Missing, key: string): Value | Missing {
+  const canHold = Array.isArray(value) ? INDEX.test(key) : isObject(value);
+  return canHold && Object.hasOwn(value as object, key) ? ((value as ValueObject)[key] as Value) : MISSING;
 }

@@ -41,7 +41,7 @@ export function witnessText(
 function withInputs(step: Step, description: Description, seed: number): StepSource {
   const { parameters: given = {}, body: written = MISSING } = step.source;
   const operation = description.operation(step.operationId);
-  const [parameters, body] = operation.complete(given, written, stepSeed(seed, step));
+  const [parameters, body] = operation.complete(given, written, stepSeed(seed, step), step.headers);
   const source = Object.keys(parameters).length > 0 ? { ...step.source, parameters } : step.source;
   return body === MISSING ? source : { ...source, body };
 }
