@@ -34,7 +34,7 @@ const STEPS = [
   step("read", { requires: { is: "open" }, writes: false, checks: true }),
   step("drop", { requires: { is: "open" }, set: { is: "none" } }),
 ];
-const NOTES = { name: "notes", initial: { is: "none" }, steps: STEPS, explicit: false };
+const NOTES = { name: "notes", initial: { is: "none" }, steps: STEPS, firstPaths: [], explicit: false };
 const WRITTEN = { ...NOTES, explicit: true };
 const spell = (model, path) => path.map((index) => model.steps[index].id).join(" ");
 
