@@ -141,3 +141,4 @@ def test_the_packed_typescript_sdk_works_from_esm_with_its_types(source, tmp_pat
     tsc = package / "node_modules" / "typescript" / "bin" / "tsc"
     run("node", tsc, "--strict", "--module", "nodenext", "--target", "es2023", "main.ts", cwd=project)
     assert run("node", "main.js", cwd=project) == "true true\n"
+    assert "probe" in run("npx", "--no", "--", "cave-behavior", "--help", cwd=project)

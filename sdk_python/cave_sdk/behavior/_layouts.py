@@ -174,7 +174,9 @@ def _wrappers(shape: Shape, resource: Resource) -> list[str]:
 def _unwrapped(root: Shape, resource: Resource) -> Layout:
     keys: Keys = ()
     while len(keys) < 2 and id_key(root.at(*keys), resource) is None:
-        if not (wrappers := _wrappers(root.at(*keys), resource)):
+        shape = root.at(*keys)
+        identified = [name for name, member in shape.properties.items() if named_id(member, resource)]
+        if not (wrappers := _wrappers(shape, resource) or (identified if len(identified) == 1 else [])):
             break
         keys += (wrappers[0],)
     return Layout(root, keys)

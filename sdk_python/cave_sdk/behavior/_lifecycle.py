@@ -265,8 +265,7 @@ class Lifecycle:
             looks.append(self._step("read", self._read, True) | ({"assert": kept} if tracked else {}))
         if self._read and deletes:
             # Some services will not say whether a thing exists that is not the caller's.
-            statuses = [404, 410, *([403] if "403" in self._read.place.child("responses").mapping() else [])]
-            looks.append(self._step("gone", self._read, False) | {"status": statuses})
+            looks.append(self._step("gone", self._read, False) | {"status": [404, 410, 403]})
         looks += self._listings(tracked, deletes)
         writes = filter(None, [self.resource.create, *self.resource.updates, self.resource.delete])
         is_delayed = any(

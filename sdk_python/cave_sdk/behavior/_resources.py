@@ -64,7 +64,7 @@ def _collection(item: str, routes: dict[str, dict[str, Route]]) -> str:
     """The path above the item's, or else one like `/projects/{}/tasks` for `/tasks/{}`."""
     above, _, ending = item.rpartition("/{}")
     last = above.rpartition("/")[2] + ending
-    namesakes = [path for path in routes if path.endswith(f"/{last}") and f"{path}/{{}}" not in routes]
+    namesakes = [path for path in routes if path.endswith(f"{{}}/{last}") and f"{path}/{{}}" not in routes]
     return next(
         (path for path in [above + ending, *namesakes] if "post" in routes.get(path, {})), above + ending
     )

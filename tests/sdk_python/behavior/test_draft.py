@@ -67,6 +67,7 @@ class Style:
         )
         entity = record([self.id], **{self.id: self.id_schema()}, **fields)
         body, reply = content(self.wrapped(sent, True)), content(self.wrapped(entity, True))
+        reply["content"]["application/json"]["schema"]["properties"] |= {"took": {"type": "number"}}
         patch = content(self.wrapped(record(title={"anyOf": [TEXT, {"type": "null"}]}), True))
         made = {"headers": {"Location": {}}} if self.creates == "location" else reply
         items = {"type": "array", "items": entity}
@@ -150,6 +151,7 @@ class Service:
 STYLES = {
     "plain": Style(number=True),
     "envelopes": Style(wrapper="data", page="results", updates="patch", id="uuid"),
+    "an envelope of another name": Style(wrapper="payload", page="payload"),
     "a foreign key": Style(cards="/cards", number=True, updates="patch", lists="post"),
     "a Location header": Style(creates="location", page="items"),
     "a Location header and numbers": Style(creates="location", number=True),
