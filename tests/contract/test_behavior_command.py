@@ -216,6 +216,13 @@ def test_a_waived_check_is_noted_once_and_time_ends_in_a_pass(cave, service):
     assert json.loads((cave.folder / "report.json").read_text())["stop_reason"] == "time"
 
 
+def test_polling_makes_every_attempt_in_real_time(cave, service):
+    service.answer = lambda body: (200, {"done": len(service.seen) == 200})
+    done = {"id": "done", "pointer": "/done", "op": "eq", "expected": True}
+    cave.model(READ | {"assert": [done], "poll": {"attempts": 200, "interval_ms": 1}})
+    assert (cave.run(*RESET)[0], len(service.seen)) == (0, 200)
+
+
 def takes(cave, properties, required=("name",)):
     schema = {"type": "object", "required": list(required), "properties": properties}
     body = {"required": True, "content": {"application/json": {"schema": schema}}}
