@@ -1,5 +1,6 @@
 """Each example is green, is red without its `known`, and gives the same verdicts over either transport."""
 
+import fnmatch
 import json
 import re
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parent
+AGREE = {"$agree": True}
 
 
 def check(folder, report):
@@ -40,9 +42,10 @@ def contract(example):
 def known(contract):
     """{(case, sdk): places}"""
     return {
-        (case["name"], sdk): entry["at"]
+        (case["name"], sdk): list(entry["at"])
         for case in contract["operations"]
-        for sdk, entry in case.get("known", {}).items()
+        for pattern, entry in case.get("known", {}).items()
+        for sdk in fnmatch.filter(("python", "python-async", "node"), pattern)
     }
 
 
@@ -70,9 +73,16 @@ def test_without_known_it_is_red_at_exactly_those_places(copy, contract, known, 
     (copy / "fixtures.json").write_text(json.dumps(contract))
     code, printed, verdicts = check(copy, tmp_path / "report.json")
     assert code == 1, printed
-    assert statuses(verdicts) == {key: "fail" if key in known else "pass" for key in verdicts}
+    # Where two SDKs part on what the contract leaves unsaid, both fail.
+    assert {name for (name, _), status in statuses(verdicts).items() if status == "fail"} == {
+        name for name, _ in known
+    }
     # Equal, and not only covered: no entry could be narrower.
-    assert {key: [each["at"] for each in verdicts[key]["differences"]] for key in known} == known
+    for key, places in known.items():
+        stated = [
+            each for each in verdicts[key]["differences"] if each["at"] in places or each["expected"] != AGREE
+        ]
+        assert [each["at"] for each in stated] == places
 
 
 def test_its_adapters_are_short(example):

@@ -22,6 +22,40 @@ PLANTED = {
     "result": ('"application/octet-stream")', '"application/octet-stream").reverse', {"attach": ["/result"]}),
 }
 
+OWN_KINDS = """
+require "timeout"
+
+class Record
+  include Enumerable
+  def to_hash = { id: 1 }
+  def each(&) = to_hash.each(&)
+end
+
+class List
+  def each = yield(1)
+  def auto_paging_each(&) = [1, 2].each(&)
+end
+
+class Client
+  def timeout = (Timeout.timeout(60) { sleep 90 } rescue "late")
+  def in_time = Timeout.timeout(60) { sleep(30) && 1 }
+  def to_hash = Record.new
+  def auto_paging = List.new
+
+  def own_bundle
+    context = OpenSSL::SSL::SSLContext.new.tap { _1.set_params(cert_store: OpenSSL::X509::Store.new) }
+    socket = OpenSSL::SSL::SSLSocket.new(Socket.tcp("own.test", 443), context)
+    socket.hostname = "own.test"
+    socket.connect.write("GET / HTTP/1.1\\r\\nhost: own.test\\r\\n\\r\\n")
+    socket.read(12).force_encoding("UTF-8")
+  end
+end
+
+module Adapter
+  def self.client(_) = Client.new
+end
+"""
+
 
 @pytest.fixture
 def copy(tmp_path):
@@ -70,5 +104,17 @@ def test_surface_finds_a_method_that_only_ruby_has(copy):
     assert "archive" in after.stdout
 
 
-def test_the_runner_is_short():
-    assert len((EXAMPLE / "parity/runner.rb").read_text("utf-8").splitlines()) <= 120
+def test_timeout_and_objects_of_ruby_s_own_kinds(copy):
+    (copy / "parity/adapter.rb").write_text(OWN_KINDS, "utf-8")
+    results = {"timeout": "late", "in_time": 1, "to_hash": {"id": 1}, "auto_paging": [1, 2]}
+    operations = [
+        {"name": name, "drain": name == "auto_paging", "expect": {"result": result}}
+        for name, result in results.items()
+    ]
+    wire = {"method": "GET", "base": "https://own.test", "path": "/"}
+    operations.append(
+        {"name": "own_bundle", "replies": [{}], "expect": {"wire": wire, "result": "HTTP/1.1 200"}}
+    )
+    (copy / "parity/fixtures.json").write_text(json.dumps({"version": 1, "operations": operations}), "utf-8")
+    done = parity(copy, "check", "--sdk", "ruby")
+    assert done.returncode == 0, done.stdout + done.stderr

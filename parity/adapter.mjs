@@ -232,6 +232,7 @@ export const handlers = {
   compress_unchanged_false_claim: compress,
   cave_plan: cavePlan,
   plan_after_close: planAfterClose,
+  plan_after_block: planAfterClose,
   context_pack: contextPack,
   checkpoint,
   checkpoint_expand: checkpointExpand,

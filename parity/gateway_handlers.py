@@ -101,6 +101,16 @@ async def plan_after_close(client: Client, input: Input) -> object:
     return await settle(client.plan(**input))
 
 
+async def plan_after_block(client: Client, input: Input) -> object:
+    if isinstance(client, Cave):
+        with client:
+            pass
+    else:
+        async with client:
+            pass
+    return await settle(client.plan(**input))
+
+
 def context_pack(client: Client, input: Input) -> object:
     _, rest = split(input, "options")
     return client.pack_context(**rest, **input["options"])
@@ -245,6 +255,7 @@ handlers: dict[str, Callable[..., object]] = {
     "compress_unchanged_false_claim": compress,
     "cave_plan": cave_plan,
     "plan_after_close": plan_after_close,
+    "plan_after_block": plan_after_block,
     "context_pack": context_pack,
     "checkpoint": checkpoint,
     "checkpoint_expand": checkpoint_expand,

@@ -15,7 +15,7 @@ from .model.values import ABSENT
 from .model.verdict import CaseResult, CheckResult, Difference, Verdict
 
 if TYPE_CHECKING:
-    from .fuzz.fuzzer import FuzzResult
+    from .fuzz.findings import FuzzResult
     from .record.recorder import RecordResult
     from .surface.survey import Survey
 
@@ -38,7 +38,7 @@ __all__ = [
 
 _Path = str | os.PathLike[str]
 _Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
-_LAZY = {"FuzzResult": ".fuzz.fuzzer", "RecordResult": ".record.recorder", "Survey": ".surface.survey"}
+_LAZY = {"FuzzResult": ".fuzz.findings", "RecordResult": ".record.recorder", "Survey": ".surface.survey"}
 
 if not TYPE_CHECKING:
 

@@ -1,27 +1,31 @@
 """The gate: cases in, verdicts out."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import itertools
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from .contract.config import Config, load_config
 from .driver.build import build_all
 from .driver.lane import Options
-from .driver.pool import Build, Pool
+from .driver.pool import Build, Pool, Ticket
 from .model.case import Case
+from .model.dump import plain
 from .model.errors import RunnerError, SetupError
 from .model.observation import Observation
-from .model.values import ABSENT
-from .model.verdict import CaseResult, CheckResult, Difference
+from .model.verdict import CaseResult, CheckResult
 
 if TYPE_CHECKING:
     from .contract.fixtures import Contract
+    from .judge.modes import Manner
     from .judge.secrets import Masker, Secrets
 
-CLOCK_STEP_MS = 90_061_001
-"""A day, an hour, a minute, a second and a millisecond: a rerun this far ahead changes any clock reading."""
+Observed = Mapping[str, Observation]
+_Result = TypeVar("_Result")
+_RERUN_LAG = 1024
 
 
 class Gate:
@@ -32,6 +36,8 @@ class Gate:
         self.contract = contract
         self.pool = pool
         self.sdks = pool.sdks
+        self.manners: dict[str, Counter[Manner]] = defaultdict(Counter)
+        """How each SDK's calls have gone so far."""
 
     @cached_property
     def secrets(self) -> "Secrets":
@@ -47,31 +53,71 @@ class Gate:
         """For a caller that handles errors while the gate is open."""
         return _masking_errors(lambda: self.secrets)
 
-    def verdicts(self, cases: Sequence[Case], *, exchanges: bool = False) -> Iterator[CaseResult]:
-        """Each case's result as it comes. A late request can still fail it: see `check`."""
-        from .judge.verdicts import judge
+    def observe(self, cases: Iterable[Case]) -> Iterator[tuple[Case, Observed]]:
+        """What every SDK does in each case, with the bounds of any jitter."""
+        from .judge.timeline import has_waited
+
+        waiting: deque[tuple[Case, Observed, list[Ticket]]] = deque()
+        for case, observed in self.pool.run(cases):
+            wanted = bool(case.expect and case.expect.jitter)
+            jitters = any(seen.drew and (wanted or has_waited(seen)) for seen in observed.values())
+            waiting.append((case, observed, self._at_bounds(case) if jitters else []))
+            # The reruns queue behind the cases that are under way, so asking at once would stall them.
+            while waiting and (not waiting[0][2] or len(waiting) > _RERUN_LAG):
+                yield self._with_bounds(*waiting.popleft())
+        yield from itertools.starmap(self._with_bounds, waiting)
+
+    def measured(self, case: Case, observed: Observed) -> Observed:
+        """The observations with the bounds of their random numbers, whether or not the case waits."""
+        return next(self.all_measured([(case, observed)]))
+
+    def all_measured(self, runs: Iterable[tuple[Case, Observed]]) -> Iterator[Observed]:
+        waiting = []
+        for case, observed in runs:
+            unmeasured = any(seen.drew and seen.bounds is None for seen in observed.values())
+            waiting.append((case, observed, self._at_bounds(case) if unmeasured else []))
+        return (self._with_bounds(*each)[1] for each in waiting)
+
+    def _at_bounds(self, case: Case) -> list[Ticket]:
+        return [self.pool.submit(case._replace(draw=0)), self.pool.submit(case._replace(draw=1))]
+
+    def _with_bounds(self, case: Case, observed: Observed, tickets: list[Ticket]) -> tuple[Case, Observed]:
+        if not tickets:
+            return case, observed
+        low, high = map(self.pool.result, tickets)
+        return case, {
+            name: seen._replace(bounds=(low[name], high[name])) if seen.drew else seen
+            for name, seen in observed.items()
+        }
+
+    def with_exits(self, job: Callable[[], _Result]) -> _Result:
+        """Does a job. If an SDK sends a request as it exits, only a process for each case tells whose."""
+        result = job()
+        if senders := self.pool.finish():
+            self.pool.isolate(senders)
+            return job()
+        return result
+
+    def verdicts(
+        self, cases: Sequence[Case], *, exchanges: bool = False, advance: Callable[[], None] = lambda: None
+    ) -> list[CaseResult]:
+        from .checking import Checker
 
         if agreeing := next((case for case in cases if case.expect and case.expect.needs_agreement), None):
             self.require_two_sdks(f'{agreeing.scope.file}:{agreeing.line}: "$agree"')
-        for case, observed in self.pool.run(cases):
-            result = judge(case, self.sdks, observed)
-            yield (
-                result
-                if result.status == "pass" and not exchanges
-                else self.shown(result, observed, exchanges)
-            )
+        checker = Checker(self.pool, self.manners, partial(self.shown, exchanges=exchanges))
+        for case, observed in self.observe(cases):
+            checker.take(case, observed)
+            advance()
+        return checker.results()
 
     def check(
         self, cases: Sequence[Case], *, exchanges: bool = False, advance: Callable[[], None] = lambda: None
     ) -> CheckResult:
         if not cases:
             raise SetupError("no operation is selected, so nothing would be checked.")
-        results = {}
-        for result in self.verdicts(cases, exchanges=exchanges):
-            results[result.case.name] = result
-            advance()
-        self.charge_late_requests(results)
-        return CheckResult(tuple(sdk.name for sdk in self.sdks), list(results.values()))
+        results = self.with_exits(lambda: self.verdicts(cases, exchanges=exchanges, advance=advance))
+        return CheckResult(tuple(sdk.name for sdk in self.sdks), results)
 
     def masker(self, case: Case, *runs: Mapping[str, Observation], fakes: object = None) -> "Masker":
         """Masks every secret that an SDK let out in this case. `fakes` are values that we made up."""
@@ -82,8 +128,13 @@ class Gate:
                 [
                     [describe_request(request, case) for request in seen.requests],
                     [{name: value} for request in seen.requests for name, value in request.headers],
-                    [seen.result, seen.output, seen.problem],
-                    seen.error and [seen.error.message, seen.error.fields],
+                    [seen.output, seen.problem],
+                    [plain(each.result) for each in seen.outcomes],
+                    [
+                        [each.error.message, plain(dict(each.error.fields))]
+                        for each in seen.outcomes
+                        if each.error
+                    ],
                 ]
                 for observed in runs
                 for seen in observed.values()
@@ -94,7 +145,9 @@ class Gate:
         self, result: CaseResult, observed: Mapping[str, Observation], exchanges: bool = False
     ) -> CaseResult:
         """The result as it may be shown."""
-        from .judge.agreement import describe_exchanges
+        if result.status == "pass" and not exchanges:
+            return result
+        from .judge.exchanges import describe_exchanges
 
         verdicts = dict(result.verdicts)
         if exchanges:
@@ -102,24 +155,6 @@ class Gate:
                 verdicts[name] = verdicts[name]._replace(exchange=exchange, output=observed[name].output)
         masker = self.masker(result.case, observed)
         return result._replace(verdicts={name: masker.verdict(each) for name, each in verdicts.items()})
-
-    def charge_late_requests(self, results: dict[str, CaseResult]) -> None:
-        """Fails those of `results` whose case has sent a request since it was over."""
-        from .judge.wire import describe_request
-
-        for name, sdk, request in self.pool.late_requests():
-            if name not in results:
-                continue
-            result = results[name]
-            case, verdict = result.case, result.verdicts[sdk]
-            at = f"/wire/{len(case.expected_requests)}"
-            late = Difference(at, ABSENT, describe_request(request, case), "sent too late")
-            verdict = verdict._replace(
-                status="error" if verdict.status == "error" else "fail",
-                message="sent a request after the call and its grace period were over",
-                differences=(*verdict.differences, self.secrets.masker(late.actual).difference(late)),
-            )
-            results[name] = CaseResult(case, {**result.verdicts, sdk: verdict})
 
 
 def open_gate(

@@ -6,7 +6,7 @@ import signal
 import sqlite3
 import tempfile
 import threading
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -87,7 +87,6 @@ class Run:
         self._next: pytest.Item | None = None
         self._results: dict[str, CaseResult] = {}
         self._unreported: set[str] = set()
-        self._passed: dict[str, None] = {}
         self._cleanup = ExitStack()
         config.add_cleanup(self._cleanup.close)
 
@@ -103,7 +102,6 @@ class Run:
             self._gate = self._gate or self._start()
             with self._gate.masking_errors():
                 self._results.update((each.case.name, each) for each in self._gate.verdicts(cases))
-                self._gate.charge_late_requests(self._results)
             self._broken = False
         except SetupError as error:
             self._cleanup.close()
@@ -114,8 +112,7 @@ class Run:
         self._unreported.discard(case.name)
         result = self._results[case.name]
         if not result.ok:
-            _fail(self._text([result]))
-        self._passed[case.name] = None
+            _fail(unstyle("\n".join(case_report(result, options=self._repeat))))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, nextitem: pytest.Item | None) -> None:
@@ -130,17 +127,21 @@ class Run:
                 self._finish()
 
     def _finish(self) -> None:
-        """A request may come after its test has passed. That is an error in the last test's teardown."""
+        """A request at exit belongs to no test, so it is an error in the last test's teardown."""
         gate, self._gate = self._gate, None
         if gate is None or self._broken:
             return
         try:
             with self._cleanup, gate.masking_errors():
-                gate.charge_late_requests(self._results)
+                names = gate.pool.finish()
         except SetupError as error:
             _fail(_error_text(error))
-        if late := [self._results[name] for name in self._passed if not self._results[name].ok]:
-            _fail(self._text(late))
+        if names:
+            tables = " and ".join(f"[sdk.{inert(name)}]" for name in sorted(names))
+            _fail(
+                f"error: a request was sent at exit, where no test could see it. Set `isolate = true` in "
+                f"{tables}, so that it counts in the case that caused it."
+            )
 
     def _batch(self, item: Operation) -> list[Case]:
         items: Sequence[pytest.Item | None] = item.session.items
@@ -182,11 +183,6 @@ class Run:
                 build_all(sdks, scratch)
                 lock.execute("PRAGMA user_version = 1")
             lock.commit()
-
-    def _text(self, results: Iterable[CaseResult]) -> str:
-        return unstyle(
-            "\n".join(line for each in results for line in case_report(each, options=self._repeat))
-        )
 
 
 def _is_nearest(path: Path) -> bool:

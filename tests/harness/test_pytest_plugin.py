@@ -102,45 +102,23 @@ def test_workers_share_one_build(project):
     assert (len(started(project)), (project.folder / "built").read_text()) == (2, "<>")
 
 
-def test_a_request_after_its_test_has_passed_is_red(project):
-    project.sdks(
-        settings='transport = "socket"',
-        python="""
-        import os, pathlib, socket, threading
+def test_a_request_at_exit_is_an_error_until_the_sdk_is_isolated(project):
+    source = """
+        import atexit, types, urllib.request
 
-        def later():
-            while not os.path.exists("go"):
-                threading.Event().wait(0.01)
-            with socket.create_connection(("api.test", 80)) as connection:
-                connection.sendall(b"GET /late HTTP/1.1\\r\\nhost: api.test\\r\\n\\r\\n")
-                pathlib.Path("sent").touch()
-                connection.recv(1)
-
-        threading.Thread(target=later, daemon=True).start()
-
-        class Client:
-            def echo(self, value):
-                return value
-
-        def client(config):
-            return Client()
-        """,
-    )
-    project.contract(echo("good"))
-    project.write(
-        "test_after.py",
+        queued = []
+        atexit.register(lambda: queued and urllib.request.urlopen("http://api.test/late"))
+        client = lambda config: types.SimpleNamespace(echo=lambda value: queued.append(value) or value)
         """
-        import pathlib, time
+    project.sdks(python=source)
+    project.contract(echo("good"))
+    code, out = run_pytest(project, "parity.toml")
+    assert (code, "1 passed, 1 error" in out) == (1, True), out
+    assert "Set `isolate = true` in [sdk.python]" in out
 
-        def test():
-            pathlib.Path("go").touch()
-            while not pathlib.Path("sent").exists():
-                time.sleep(0.01)
-        """,
-    )
-    code, out = run_pytest(project, "parity.toml", "test_after.py")
-    assert (code, "2 passed, 1 error" in out) == (1, True), out
-    assert "/late" in out
+    project.sdks(python=source, settings="isolate = true")
+    code, out = run_pytest(project, "parity.toml")
+    assert (code, "1 failed in" in out, "/late" in out) == (1, True, True), out
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no SIGTERM to catch")

@@ -5,23 +5,15 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from ..model import limits
 from ..model.errors import SetupError, suggest
 from ..model.schema import Invalid, load_schema, validate
-from ..model.sdk import Sdk
+from ..model.sdk import COMMAND, LANGUAGES, Sdk
 from .files import read_text, shown
 
-RUNNERS: dict[str, Literal["python", "node"]] = {
-    ".py": "python",
-    ".mjs": "node",
-    ".js": "node",
-    ".cjs": "node",
-    ".ts": "node",
-    ".mts": "node",
-    ".cts": "node",
-}
+RUNNERS = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
 
 
 class Excuse(NamedTuple):
@@ -115,10 +107,10 @@ class _Reader:
             self._fail((*place, "adapter"), f"an adapter's name ends in one of {', '.join(RUNNERS)}.")
         if adapter is not None and "build" not in table and not adapter.is_file():
             self._fail((*place, "adapter"), f"the adapter {shown(adapter)} does not exist.")
-        runner: Literal["python", "node", "command"] = RUNNERS[adapter.suffix] if adapter else "command"
+        language = RUNNERS[adapter.suffix] if adapter else COMMAND
         return Sdk(
             name=name,
-            runner=runner,
+            language=language,
             folder=self._path.parent,
             adapter=adapter,
             launcher=tuple(table.get("command") or table.get("interpreter", ())),
@@ -126,9 +118,11 @@ class _Reader:
             build_timeout=table.get("build_timeout", limits.BUILD_SECONDS),
             env=table.get("env", {}),
             camel_input=table.get("input_keys") == "camel",
-            snake_results=table.get("result_keys", "as_is" if runner == "python" else "snake") == "snake",
+            snake_results=table.get("result_keys", "snake" if language.snake_results else "as_is") == "snake",
             absent_is_null=table.get("absent_is_null", False),
-            mocked=table.get("transport", "mock") == "mock" and runner != "command",
+            mocked=table.get("transport", "mock") == "mock" and adapter is not None,
+            isolate=table.get("isolate", False),
+            mode=table.get("mode"),
         )
 
     def _check(self, table: dict[str, Any]) -> None:

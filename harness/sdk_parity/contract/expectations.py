@@ -7,6 +7,7 @@ from typing import Any
 from ..model import jsontext, urls
 from ..model.case import BASES, BODY_KINDS, Expectation, Reply
 from ..model.errors import suggest
+from ..model.pointer import value_at
 from ..model.schema import Invalid
 from ..model.values import ABSENT, Matcher, native, to_base64
 from . import markers
@@ -64,11 +65,17 @@ def read_expectation(
     if isinstance(waits, list) and isinstance(wire, list) and len(waits) != max(len(wire) - 1, 0):
         cause = f'"waits_ms" needs one entry for each gap between requests: {max(len(wire) - 1, 0)}.'
         raise Invalid(("waits_ms",), cause)
+    also = expect.get("also", {})
     matchers = markers.matchers_in([wire, result, error, waits]) if marked else []
     if matchers:
         _check_labels(matchers)
     agree = any(matcher.kind == "$agree" for matcher in matchers)
-    return Expectation(wire, result, from_response, error, waits, agree)
+    fresh, jitter = tuple(expect.get("fresh", ())), expect.get("jitter", False)
+    expectation = Expectation(wire, result, from_response, error, waits, agree, also, fresh, jitter)
+    for index, at in enumerate(fresh):
+        if not isinstance(value_at(expectation.parts, at), Matcher):
+            raise Invalid(("fresh", index), f'"fresh" names {at}, and the expectation has no matcher there.')
+    return expectation
 
 
 def _check_labels(matchers: list[Matcher]) -> None:

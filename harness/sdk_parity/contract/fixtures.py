@@ -7,17 +7,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..model.case import Case, Known, Scope
+from ..model.case import NOW_MS, Case, Scope
 from ..model.errors import SetupError, suggest
 from ..model.names import fold
 from ..model.schema import Invalid, load_schema, validate
-from ..model.values import MATCHERS, marker
+from ..model.values import MATCHERS, Date, marker
 from . import markers
 from .config import Config, line_of
 from .document import Document
 from .expectations import read_expectation, read_headers
 from .files import read_text, shown
 from .includes import Includes
+from .known import read_known
 from .replies import read_replies, read_service
 
 ALWAYS_OPAQUE = ("metadata", "headers", "labels", "tags", "attributes")
@@ -109,11 +110,18 @@ class _File:
             validate(self.value, "contract")
             self.header_sets = {name: self._header_set(name) for name in self._other_keys()}
             self.config = _read(self.value, "config")
+            self.now_ms = _instant(self.value["now"]) if isinstance(self.value.get("now"), str) else None
         except Invalid as invalid:
             document.fail(invalid.place, invalid.cause)
 
     def _other_keys(self) -> list[str]:
-        return [key for key in self.value if key not in load_schema("contract")["properties"]]
+        """A header set may be named "now", which tells itself from an instant by being an object."""
+        keys = load_schema("contract")["properties"]
+        return [
+            key
+            for key, item in self.value.items()
+            if key not in keys or (key == "now" and type(item) is dict)
+        ]
 
     def _check_top_level(self) -> None:
         for key in self._other_keys() if isinstance(self.value, dict) else ():
@@ -147,6 +155,7 @@ class _File:
             header_sets=header_sets,
             ignore_headers=tuple(pattern.lower() for pattern in inherited.get("ignore_headers", ())),
             opaque=frozenset(map(fold, (*ALWAYS_OPAQUE, *config.opaque, *inherited.get("opaque", ())))),
+            now_ms=next((file.now_ms for file in (self, files[0]) if file.now_ms is not None), NOW_MS),
         )
         marked = any(file.marked for file in files)
         sdks = [sdk.name for sdk in config.sdks]
@@ -175,6 +184,14 @@ def _read(holder: dict[str, Any], key: str) -> Any:
     return value
 
 
+def _instant(text: str) -> int:
+    moment = Date.parse(text).moment
+    if moment is None or moment.tzinfo is None or not 1970 < moment.year < 3000:
+        wanted = 'an instant after 1970 with its offset, such as "2030-01-02T03:04:05Z"'
+        raise Invalid(("now",), f'"now" must be {wanted}, not "{text}".')
+    return round(moment.timestamp() * 1000)
+
+
 def read_case(
     operation: dict[str, Any],
     scope: Scope,
@@ -186,7 +203,7 @@ def read_case(
 ) -> Case:
     """One operation that the schema has passed."""
     config = shared | _read(operation, "config") if "config" in operation else shared
-    replies, service = read_replies(operation), read_service(operation, scope)
+    replies, service = read_replies(operation, config), read_service(operation, scope)
     expect = None
     if "expect" in operation:
         try:
@@ -194,18 +211,7 @@ def read_case(
             expect = read_expectation(operation["expect"], config, given, scope.header_sets, marked)
         except Invalid as invalid:
             raise invalid.under("expect") from None
-    known = {}
-    for sdk, entry in operation.get("known", {}).items():
-        if sdk not in sdks:
-            raise Invalid(("known", sdk), f'parity.toml has no SDK "{sdk}".{suggest(sdk, sdks)}')
-        if {"/wire", "/result", "/error"} <= set(entry["at"]):
-            raise Invalid(
-                ("known", sdk, "at"), '"known" cannot cover the whole case. Name the places that differ.'
-            )
-        known[sdk] = Known(tuple(entry["at"]), entry["reason"])
-    outcome = "/error" if "error" in operation.get("expect", ()) else "/result"
-    if known and all(sdk in known and {"/wire", outcome} <= set(known[sdk].at) for sdk in sdks):
-        raise Invalid(("known",), '"known" leaves nothing to check in any SDK. Name the places that differ.')
+    known = read_known(operation, sdks) if "known" in operation else {}
     return Case(
         name=operation["name"],
         scope=scope,
@@ -219,4 +225,7 @@ def read_case(
         expect=expect,
         known=known,
         service=service,
+        now_ms=_instant(operation["now"]) if "now" in operation else scope.now_ms,
+        env=operation.get("env", {}),
+        finding=operation.get("finding", False),
     )

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..model import jsontext, limits
-from ..model.case import DateIn, Reply, Scope, Service
+from ..model import jsontext, limits, urls
+from ..model.case import BASES, DateIn, Reply, Scope, Service, When
 from ..model.schema import Invalid
 from ..model.values import native
 from . import markers
@@ -26,7 +26,7 @@ def at_most_one(value: dict[str, Any], keys: tuple[str, ...]) -> str | None:
     return given[0] if given else None
 
 
-def read_replies(operation: dict[str, Any]) -> tuple[Reply, ...]:
+def read_replies(operation: dict[str, Any], config: dict[str, Any]) -> tuple[Reply, ...]:
     source = at_most_one(operation, ("response", "transport", "replies", "service"))
     if source is None or source == "service":
         return ()
@@ -37,9 +37,10 @@ def read_replies(operation: dict[str, Any]) -> tuple[Reply, ...]:
     replies: list[Reply] = []
     for index, reply in enumerate(operation[source]):
         try:
-            if replies and replies[-1].repeat is None:
-                raise Invalid((), 'this reply is never reached: the one before it has "repeat": true.')
-            replies.append(_reply(reply))
+            when = _when(reply["when"], config) if "when" in reply else None
+            if any(each.repeat is None and each.when == when for each in replies):
+                raise Invalid((), 'this reply is never reached: one before it has "repeat": true.')
+            replies.append(_reply(reply)._replace(when=when))
         except Invalid as invalid:
             raise invalid.under(source, index) from None
     if sum(reply.repeat or 1 for reply in replies) > limits.REQUESTS:
@@ -55,6 +56,19 @@ def read_service(operation: dict[str, Any], scope: Scope) -> Service | None:
     if path is None:
         raise Invalid(("service",), f"the service's file {shown(scope.folders[0] / name)} does not exist.")
     return Service(path.resolve(), factory)
+
+
+def _when(when: dict[str, Any], config: dict[str, Any]) -> When:
+    """Written as a request is: `path` follows a base's own prefix, and may hold the query."""
+    path, _, text = when.get("path", "").partition("?")
+    urls_given = (config.get(key) for key in BASES.values())
+    prefixes = [urls.split_base(url)[1] for url in urls_given if str(url).startswith(("http://", "https://"))]
+    paths = tuple(prefix + path for prefix in (*prefixes, "")) if "path" in when else None
+    query = {
+        name: value[0] if isinstance(value, list) and len(value) == 1 else value
+        for name, value in when.get("query", {}).items()
+    }
+    return When(when["method"].upper() if "method" in when else None, paths, urls.parse_query(text) | query)
 
 
 def _reply(reply: dict[str, Any]) -> Reply:

@@ -2,6 +2,7 @@
 
 import selectors
 import socket
+import threading
 from collections.abc import Callable
 
 from ..model import limits
@@ -20,14 +21,20 @@ class Listener:
         self.port: int = self._socket.getsockname()[1]
         selector.register(self._socket, selectors.EVENT_READ, self.poll)
 
-    def poll(self) -> None:
+    def poll(self) -> bool:
+        """Takes one connection. False if none is waiting."""
         try:
             connection, (_, port) = self._socket.accept()
             connection.setblocking(True)
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         except OSError:
-            return
+            return False
         self._accept(connection, port)
+        return True
+
+    def drain(self) -> None:
+        while self.poll():
+            pass
 
     def close(self) -> None:
         self._selector.unregister(self._socket)
@@ -41,7 +48,8 @@ class Channel:
         self._selector = selector
         self._socket = connection
         self._partial = bytearray()
-        self.outbox = bytearray()
+        self._outbox = bytearray()
+        self._sending = threading.Lock()  # The server's threads send too.
         self.ended = False
         connection.setblocking(False)
         selector.register(connection, selectors.EVENT_READ, ready)
@@ -50,13 +58,26 @@ class Channel:
     def overlong(self) -> bool:
         return len(self._partial) > limits.MESSAGE_BYTES
 
-    def flush(self) -> None:
-        try:
-            del self.outbox[: self._socket.send(self.outbox)]
-        except BlockingIOError:
-            pass
-        except OSError:
-            self.outbox.clear()  # The runner has gone. Reading tells how far it got.
+    @property
+    def backlog(self) -> int:
+        return len(self._outbox)
+
+    def put(self, line: bytes) -> None:
+        with self._sending:
+            self._outbox += line
+
+    def flush(self) -> bool:
+        """True if bytes are left over."""
+        if not self._outbox:
+            return False
+        with self._sending:
+            try:
+                del self._outbox[: self._socket.send(self._outbox)]
+            except BlockingIOError:
+                pass
+            except OSError:
+                self._outbox.clear()  # The runner has gone. Reading tells how far it got.
+            return bool(self._outbox)
 
     def lines(self) -> list[bytearray]:
         """The whole lines that have arrived."""

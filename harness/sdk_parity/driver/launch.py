@@ -6,13 +6,14 @@ import shutil
 import site
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
+from ..model.case import NOW_MS
 from ..model.errors import SetupError
 from ..model.sdk import Sdk
 
 _RUNNERS = Path(__file__).parent.parent / "runners"
-_ENTRY = {"python": _RUNNERS / "python" / "start.py", "node": _RUNNERS / "node" / "main.mjs"}
 
 # What an interpreter needs to start and to find its packages. Keys and proxies are not among them.
 _INHERITED = re.compile(
@@ -39,33 +40,30 @@ def find_program(words: tuple[str, ...], sdk: Sdk) -> list[str]:
     )
     if found is not None:
         return [os.path.abspath(found), *words[1:]]
-    if program in ("node", "npm", "npx"):
-        raise SetupError(f"[sdk.{sdk.name}] needs Node.js 20 or newer, and `{program}` is not on PATH.")
+    if program in sdk.language.tools:
+        raise SetupError(f"[sdk.{sdk.name}] needs {sdk.language.needs}, and `{program}` is not on PATH.")
     raise SetupError(f"[sdk.{sdk.name}] needs the program `{program}`, which was not found.")
 
 
 def command_line(sdk: Sdk, *, debug: bool) -> list[str]:
-    if sdk.runner == "command":
-        return find_program(sdk.launcher, sdk)
-    default = sys.executable if sdk.runner == "python" else "node"
-    flags = ["--inspect-brk"] if debug and sdk.runner == "node" else []
-    program = find_program(sdk.launcher or (default,), sdk)
-    if sdk.runner == "node":
-        flags += _flags_for_little_address_space(program, sdk)
-    return [*program, *flags, str(_ENTRY[sdk.runner]), str(sdk.adapter)]
+    language = sdk.language
+    program = find_program(sdk.launcher or language.interpreter, sdk)
+    if not language.built_in:
+        return program
+    flags = [*(language.debug_flags if debug else ()), *_flags_for_little_address_space(program, sdk)]
+    return [*program, *flags, str(_RUNNERS / language.entry), str(sdk.adapter)]
 
 
-def _flags_for_little_address_space(node: list[str], sdk: Sdk) -> list[str]:
-    """`fetch` parses HTTP in WebAssembly, for which Node reserves 10 GiB unless it knows this flag."""
-    if sys.platform == "win32":
+def _flags_for_little_address_space(program: list[str], sdk: Sdk) -> list[str]:
+    flag = sdk.language.small_memory_flag
+    if not flag or sys.platform == "win32":
         return []
     import resource
 
     if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
         return []
-    flag = "--disable-wasm-trap-handler"
     probe = subprocess.run(
-        [*node, flag, "--version"], cwd=sdk.folder, stdin=subprocess.DEVNULL, capture_output=True
+        [*program, flag, "--version"], cwd=sdk.folder, stdin=subprocess.DEVNULL, capture_output=True
     )
     return [flag] if probe.returncode == 0 else []
 
@@ -76,7 +74,9 @@ def temporary_folder(scratch: Path) -> dict[str, str]:
     return dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch / "tmp"))
 
 
-def environment(sdk: Sdk, scratch: Path, parity: dict[str, str]) -> dict[str, str]:
+def environment(
+    sdk: Sdk, scratch: Path, case_env: Mapping[str, str], parity: dict[str, str]
+) -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name.upper())}
     for name, folder in _UNDER_HOME.items():
         if os.path.isdir(place := os.environ.get(name) or os.path.expanduser(f"~/{folder}")):
@@ -85,7 +85,7 @@ def environment(sdk: Sdk, scratch: Path, parity: dict[str, str]) -> dict[str, st
     env |= dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(scratch / "home"))
     env |= temporary_folder(scratch)
     env |= {
-        "TZ": "UTC",
+        "TZ": sdk.language.time_zone,
         "LANG": "C.UTF-8",
         "NO_COLOR": "1",
         "PYTHONUTF8": "1",
@@ -93,8 +93,9 @@ def environment(sdk: Sdk, scratch: Path, parity: dict[str, str]) -> dict[str, st
         "PYTHONUNBUFFERED": "1",
         "PYTHONUSERBASE": site.getuserbase(),
     }
-    if sdk.runner == "command":
+    if not sdk.language.built_in:
         proxy = f"http://127.0.0.1:{parity['PARITY_PROXY_PORT']}"
         env |= dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), proxy)
         env["SSL_CERT_FILE"] = parity["PARITY_CA_FILE"]
-    return env | dict(sdk.env) | parity
+    world = {"PARITY_TRANSPORT": "mock" if sdk.mocked else "socket", "PARITY_NOW_MS": str(NOW_MS)}
+    return {**env, **sdk.env, **case_env, **world, **parity}

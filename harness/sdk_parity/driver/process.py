@@ -11,6 +11,8 @@ from pathlib import Path
 from ..model.errors import SetupError
 
 _TAIL_BYTES = 8192
+_GUARD = 'read _; kill -s KILL -- "$0"'
+"""Its input ends when the harness does, even by SIGKILL, which no code of ours could act on."""
 
 
 def _descendants(pid: int) -> list[int]:
@@ -36,7 +38,7 @@ class Process:
         """An `attached` process shares the terminal, so that a debugger in it can be used."""
         self._attached = attached
         self._log = log
-        self._doomed = False
+        self._stopped = False
         with log.open("wb"), log.open("ab") as sink:
             try:
                 self._popen = subprocess.Popen(
@@ -50,6 +52,15 @@ class Process:
                 )
             except (OSError, ValueError) as error:
                 raise SetupError(f"cannot start {command[0]}: {error}") from None
+        self._guard = None
+        if sys.platform != "win32":
+            self._guard = subprocess.Popen(
+                ["/bin/sh", "-c", _GUARD, str(self._popen.pid if attached else -self._popen.pid)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
 
     def output_size(self) -> int:
         return self._log.stat().st_size
@@ -64,6 +75,10 @@ class Process:
             text = log.read(end - first).decode(errors="replace")
         # The cut may have parted a secret from the name that would get it masked, so that line goes too.
         return text if first == start else "[earlier output left out]\n" + text.partition("\n")[2]
+
+    def discard_output(self) -> None:
+        with contextlib.suppress(OSError):
+            self._log.unlink()
 
     def ended(self) -> bool:
         return self._popen.poll() is not None
@@ -82,14 +97,17 @@ class Process:
         return f"exited with code {code}" if code >= 0 else f"was killed by {signal.Signals(-code).name}"
 
     def kill(self) -> None:
-        self.doom()
+        self.stop()
         self._popen.wait()
+        if self._guard is not None:
+            with self._guard:
+                self._guard = None
 
-    def doom(self) -> None:
+    def stop(self) -> None:
         """Kills it without waiting, so that several can wind down at once."""
-        if self._doomed:
+        if self._stopped:
             return
-        self._doomed = True
+        self._stopped = True
         for pid in [] if self.ended() else _descendants(self._popen.pid):
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, signal.SIGKILL)
@@ -99,3 +117,5 @@ class Process:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._popen.pid, signal.SIGKILL)
         self._popen.kill()
+        if self._guard is not None:
+            self._guard.kill()

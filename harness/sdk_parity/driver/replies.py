@@ -1,8 +1,6 @@
 """What a reply looks like to the SDK, whether a mock or the server delivers it."""
 
-import time
 from http import HTTPStatus
-from typing import Any
 
 from ..model.case import Case, DateIn, Reply
 from ..model.values import to_base64
@@ -28,9 +26,9 @@ def reason(status: int) -> str:
     return _REASONS.get(status, "Unknown")
 
 
-def reply_headers(reply: Reply, skipped_ms: float = 0) -> list[tuple[str, str]]:
-    """All of its headers. `skipped_ms` is how far the SDK's clock is ahead."""
-    headers = [(name, _date(v, skipped_ms) if isinstance(v, DateIn) else v) for name, v in reply.headers]
+def reply_headers(reply: Reply, wall_ms: float = 0) -> list[tuple[str, str]]:
+    """All of its headers. `wall_ms` is what the SDK's clock shows."""
+    headers = [(name, _date(wall_ms + v.ms) if isinstance(v, DateIn) else v) for name, v in reply.headers]
     if not any(name.lower() in ("content-length", "transfer-encoding") for name, _ in headers):
         if reply.chunks is not None:
             headers.append(("transfer-encoding", "chunked"))
@@ -44,15 +42,20 @@ def reply_headers(reply: Reply, skipped_ms: float = 0) -> list[tuple[str, str]]:
     return [*(header for header in headers if header[0].lower() != "connection"), ("connection", "close")]
 
 
-def _date(ahead: DateIn, skipped_ms: float) -> str:
+def _date(wall_ms: float) -> str:
     from email.utils import formatdate
 
-    return formatdate(time.time() + (ahead.ms + skipped_ms) / 1000, usegmt=True)
+    return formatdate(wall_ms / 1000, usegmt=True)
+
+
+def stalls(case: Case) -> bool:
+    return any(reply.delay_ms or reply.fault == "hang" for reply in case.replies)
 
 
 def _is_plain(reply: Reply) -> bool:
     return (
         reply.chunks is None
+        and reply.when is None
         and not reply.delay_ms
         and (reply.fault is None or (reply.fault == "reset" and reply.repeat is None))
         and reply.status not in _LIBRARY_STATUSES
@@ -67,15 +70,16 @@ def _is_plain(reply: Reply) -> bool:
     )
 
 
-def mock_script(case: Case) -> list[dict[str, Any]]:
+def mock_script(case: Case) -> list[dict[str, object]]:
     """The first replies of a case, one for each request, if all are plain and immediate; else none."""
     if not all(map(_is_plain, case.replies)):
         return []
-    script = []
+    script: list[dict[str, object]] = []
     for index in range(_MOCKED_REQUESTS):
-        reply = case.reply_at(index)
-        if reply is None:
+        position = case.reply_at(index)
+        if position is None:
             break
+        reply = case.replies[position]
         script.append(
             {"reset": True}
             if reply.fault

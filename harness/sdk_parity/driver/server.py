@@ -6,6 +6,7 @@ import socket
 import struct
 import sys
 import time
+from typing import Literal
 
 import h11
 
@@ -14,6 +15,7 @@ from ..model.case import Reply
 from ..model.observation import Problem, Request
 from .authority import Authority
 from .exchange import Caller, Exchange
+from .protocol import silent_message
 from .replies import reason, reply_headers
 
 _TLS_HANDSHAKE = b"\x16"
@@ -84,14 +86,22 @@ class Connection:
             self._send(b"HTTP/1.1 200 OK\r\n\r\n")
             return self._read(target.rpartition(":")[0].strip("[]"))
         headers = [(name.decode("ascii"), value.decode("latin-1")) for name, value in head.headers]
-        if target.startswith(("http://", "https://")):
+        is_absolute = target.startswith(("http://", "https://"))
+        if is_absolute:
             origin, target = urls.split_url(target)
         else:
             origin = urls.origin(self._scheme, dict(headers).get("host", self._caller.host))
         library = self._caller.library
         if library == "other" and ("accept-language", "*") in headers:
             library = "fetch"  # From a worker thread, which cannot say so.
-        return Request(head.method.decode("ascii"), origin, target or "/", headers, bytes(body), library)
+        method, proxy = head.method.decode("ascii"), self._proxy(asked=is_absolute or bool(host))
+        return Request(method, origin, target or "/", headers, bytes(body), library, proxy=proxy)
+
+    def _proxy(self, *, asked: bool) -> str | Literal[False] | None:
+        """The proxy that the SDK took this server for. On the proxy port, that was the runner's doing."""
+        if self._caller.port is None:
+            return None
+        return f"{self._caller.host}:{self._caller.to_port}" if asked else False
 
     def _send(self, data: bytes) -> None:
         self._stream.sendall(data)
@@ -99,26 +109,31 @@ class Connection:
 
     def _play(self, reply: Reply, method: str) -> None:
         if reply.delay_ms:
-            self._hold(reply.delay_ms / 1000)
+            self._hold(reply.delay_ms)
         if reply.fault == "reset":
             self._stream.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
             return
         if reply.fault != "hang" or reply.chunks is not None:
             self._write(reply, method)
         if reply.fault == "hang":
-            self._hold(math.inf)
+            self._hold(None)
         with contextlib.suppress(OSError):
             self._stream.shutdown(socket.SHUT_WR)
 
-    def _hold(self, seconds: float) -> None:
-        """Says nothing for that long, or until the case is over or the SDK hangs up.
+    def _hold(self, ms: float | None) -> None:
+        """Says nothing for that long or for ever, unless the case is over or the SDK hangs up.
 
         A client that ends a TLS session waits for our end to close too, and virtual time would wait with it.
         """
-        deadline = time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0 and not self._exchange.pause(
-            min(left, _LOOK_SECONDS)
-        ):
+        caller = self._caller
+        deadline = math.inf if ms is None or caller.channel else time.monotonic() + ms / 1000
+        if caller.channel is not None and caller.port is not None:
+            caller.channel.put(silent_message(caller.port, ms))
+            caller.channel.flush()
+        while (left := deadline - time.monotonic()) > 0:
+            if self._exchange.pause(caller, min(left, _LOOK_SECONDS)):
+                caller.elapsed = False
+                return
             if self._scheme == "https" and self._has_hung_up():
                 raise ConnectionAbortedError
 
@@ -133,7 +148,7 @@ class Connection:
 
     def _write(self, reply: Reply, method: str) -> None:
         # Written by hand, not by h11: a contract may ask for a reply that breaks the rules.
-        headers = reply_headers(reply, self._caller.skipped_ms)
+        headers = reply_headers(reply, self._exchange.wall_ms(self._caller) + reply.delay_ms)
         lines = [f"HTTP/1.1 {reply.status} {reason(reply.status)}", *(f"{name}: {v}" for name, v in headers)]
         head = "\r\n".join([*lines, "", ""]).encode(errors="replace")
         chunked = any(name.lower() == "transfer-encoding" for name, _ in headers)

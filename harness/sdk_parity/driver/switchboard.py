@@ -1,4 +1,4 @@
-"""Puts each connection of one SDK through to the case that it belongs to."""
+"""Puts each connection of one runner through to the case that it belongs to."""
 
 import _thread
 import selectors
@@ -24,23 +24,17 @@ class Switchboard:
         self._running = running
         self._unclaimed: dict[int, socket.socket] = {}
         self._announced: dict[int, tuple[Caller, Exchange]] = {}
-        self._paced: dict[int, tuple[Caller, Exchange]] = {}
         self.redirect = Listener(selector, self._redirected)
         self.proxy = Listener(selector, self._proxied)
 
-    def announce(self, port: int, caller: Caller, exchange: Exchange) -> None:
+    def announce(self, caller: Caller, exchange: Exchange) -> None:
+        assert caller.port is not None
+        port = caller.port
         exchange.expect(caller)
-        if caller.read_bytes is not None:
-            self._paced[port] = caller, exchange
         if port in self._unclaimed:
             self._serve(self._unclaimed.pop(port), caller, exchange)
         else:
             self._announced[port] = caller, exchange
-
-    def note_read(self, port: int, count: int) -> None:
-        if port in self._paced:
-            caller, exchange = self._paced[port]
-            exchange.note_read(caller, count)
 
     def _redirected(self, stream: socket.socket, port: int) -> None:
         if port in self._announced:

@@ -12,8 +12,6 @@ from .changes import Change, Hazard, Place
 from .seeds import Seed
 
 _HEADER_SAFE = re.compile(r"[!-~]([ -~]*[!-~])?")
-# A small time-out makes a race, and a large count of anything makes a long run.
-_TIME_LIMIT = re.compile(r"(?i)time_?out|deadline")
 _LEFT_OUT = Hazard("null and omitted", "left out", ABSENT, "omission")
 
 
@@ -37,11 +35,12 @@ def _can_be_left_out(seed: Seed, place: Place) -> bool:
     return is_last or isinstance(place[-1], str)
 
 
-def for_optional(omission: Change) -> Iterator[Change]:
-    """What is worth trying once every SDK has gone without an argument."""
-    if omission.place != ("input",):
-        yield Change(omission.place, Hazard("null and omitted", "null", None))
-    if omission.cuts_args and (index := int(omission.place[1])):
+def for_optional(change: Change) -> Iterator[Change]:
+    """If the change leaves out an argument: what is worth trying once every SDK has gone without it."""
+    is_left_out = change.hazard.rule == "omission" and change.hazard.value is ABSENT
+    if is_left_out and change.place != ("input",):
+        yield Change(change.place, Hazard("null and omitted", "null", None))
+    if change.cuts_args and (index := int(change.place[1])):
         yield Change(("args", index - 1), _LEFT_OUT._replace(label="left out, with those after it"))
 
 
@@ -55,13 +54,9 @@ def suits(seed: Seed, place: Place, old: Any, new: Any) -> bool:
             headers.append(old)
         # A header may be empty, but may not end in a space, as "Bearer " would.
         return all(_HEADER_SAFE.fullmatch(new) or (new == "" and each == old) for each in headers)
-    if place[0] == "replies":
-        return True
-    if type(new) in (int, float):
-        if _TIME_LIMIT.search(str(place[-1])):
-            return bool(new < 0 or new >= old)
-        return seed.case.service is None or bool(new <= old + 1)
-    return True
+    # A service does real work, and a large count of anything makes a long run.
+    is_count = type(new) in (int, float) and place[0] != "replies"
+    return not (is_count and seed.case.service and new > old + 1)
 
 
 def _headers_holding(seed: Seed, text: str) -> list[str]:

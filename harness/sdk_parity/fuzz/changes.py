@@ -8,7 +8,7 @@ from ..model.case import Case, DateIn, Reply
 from ..model.values import ABSENT, text_or_base64, to_base64, written
 
 Place = tuple[str | int, ...]
-Rule = Literal["", "omission", "raising", "dots", "redirect"]
+Rule = Literal["", "omission", "raising", "dots", "redirect", "hang"]
 
 
 class Hazard(NamedTuple):
@@ -18,16 +18,24 @@ class Hazard(NamedTuple):
     value: Any
     rule: Rule = ""
     """What the oracle has to allow for."""
+    family: str = ""
+    """Hazards of one family tend to have one cause."""
+    coding: tuple[int, str] | None = None
+    """The reply that it compresses, and how."""
 
 
 class Change(NamedTuple):
     place: Place
-    """Under `args`, `input` or `config`; a field under `replies, N, body`; or `replies` as a whole."""
+    """Under `args`, `input` or `config`; under `replies, N, body`; `replies` as a whole; or `order`."""
     hazard: Hazard
 
     @property
     def where(self) -> str:
         return spelled_place(self.place)
+
+    @property
+    def in_words(self) -> tuple[str, str]:
+        return self.where, self.hazard.label
 
     def overlaps(self, other: "Change") -> bool:
         return all(one == two for one, two in zip(self._reach, other._reach, strict=False))
@@ -72,6 +80,8 @@ def put(holder: Any, place: Sequence[str | int], value: Any) -> Any:
 def changed(case: Case, changes: Sequence[Change]) -> Case:
     for change in changes:
         (section, *place), hazard = change
+        if section == "order":
+            continue
         if section == "replies" and place:
             reply = case.replies[int(place[0])]
             body = jsontext.dumps(put(jsontext.loads(reply.body.decode()), place[2:], hazard.value)).encode()
@@ -89,22 +99,19 @@ def changed(case: Case, changes: Sequence[Change]) -> Case:
 def as_operation(original: dict[str, Any], seed: Case, changes: Sequence[Change]) -> dict[str, Any]:
     """The changed case as a contract spells it, with no expectation."""
     case = changed(seed, changes)
-    left_out = ("name", "description", "call", "expect", "known")
-    operation: dict[str, Any] = {"name": case.name, "call": case.call} | {
-        k: v for k, v in original.items() if k not in left_out
-    }
+    kept = {key: value for key, value in original.items() if key not in ("description", "expect", "known")}
+    operation: dict[str, Any] = {"name": case.name, "call": case.call} | kept | {"finding": True}
     for (section, *place), _ in changes:
         if section == "config":
-            operation["config"] = operation.get("config", {}) | {
-                place[0]: written(case.config[str(place[0])])
-            }
+            name = str(place[0])
+            operation["config"] = operation.get("config", {}) | {name: written(case.config[name])}
         elif section == "input" and case.input is None:
             del operation["input"]
-        elif section != "replies":
+        elif section in ("args", "input"):
             operation[str(section)] = written(getattr(case, str(section)))
         elif place and "response" in operation:
             operation["response"] = _spelled_reply(case.replies[0])["body"]
-        else:
+        elif section == "replies":
             operation = with_replies(operation, case.replies)
     return operation
 
@@ -133,6 +140,10 @@ def _spelled_reply(reply: Reply) -> dict[str, Any]:
         }
     spelled |= ({"headers": headers} if headers else {}) | content
     spelled |= {"fault": reply.fault} if reply.fault else {}
+    spelled |= {"delay_ms": reply.delay_ms} if reply.delay_ms else {}
+    if when := reply.when:
+        asked = {"method": when.method, "path": when.paths and min(when.paths, key=len), "query": when.query}
+        spelled["when"] = {key: written(value) for key, value in asked.items() if value}
     return spelled | ({} if reply.repeat == 1 else {"repeat": reply.repeat or True})
 
 

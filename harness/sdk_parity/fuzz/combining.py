@@ -1,13 +1,8 @@
-"""Lets Hypothesis draw new values and combine changes."""
+"""Combines changes at random, with drawn values, and makes a combination simpler."""
 
+import math
 import random
-import tempfile
-from collections.abc import Generator, Iterator, Sequence
-from typing import Any
-
-from hypothesis import HealthCheck, Phase, configuration, given, settings
-from hypothesis import seed as with_seed
-from hypothesis import strategies as st
+from collections.abc import Iterator, Sequence
 
 from ..model import limits
 from . import hazards
@@ -16,78 +11,49 @@ from .changes import Change, original
 from .seeds import Seed
 from .sweep import Trial
 
-_EXAMPLES = 20
-_TRIALS_PER_EXAMPLE = 25
-"""An example costs Hypothesis more than a case costs the SDKs, so each one's values serve many trials."""
-
 # A lone surrogate is no UTF-8, and a NUL fits in no environment variable or file name.
-_CHARACTERS = st.characters(codec="utf-8", min_codepoint=1)
-_VALUES = st.fixed_dictionaries(
-    {
-        str: st.lists(st.text(_CHARACTERS, max_size=8), min_size=1, max_size=4),
-        int: st.lists(st.integers(-limits.SAFE_INTEGER, limits.SAFE_INTEGER), min_size=1, max_size=3),
-        float: st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=2),
-    }
-)
+_ALPHABETS = (range(0x20, 0x7F), range(1, 0x100), range(0x100, 0xD800), range(0xE000, 0x20000))
+_LONGEST_TEXT = 8
 
 
-def combinations(harmless: Sequence[Trial], seed: int) -> Generator[list[Trial], None, None]:
-    """Batches without end, made of single changes that showed nothing alone, and of drawn values."""
+def combinations(harmless: Sequence[Trial], seed: int) -> Iterator[Trial]:
+    """Trials without end, made of single changes that showed nothing alone."""
     by_case: dict[str, list[Trial]] = {}
     for trial in harmless:
         by_case.setdefault(trial.seed.case.name, []).append(trial)
-    pools, choose = list(by_case.values()), random.Random(seed)
-    with tempfile.TemporaryDirectory(prefix="parity-") as home:
-        configuration.set_hypothesis_home_dir(home)  # It would leave a cache in the user's folder.
-        try:
-            while pools:
-                examples = _draw(choose.getrandbits(64))
-                yield [
-                    _combine(choose.choice(pools), values, choose)
-                    for values in examples
-                    for _ in range(_TRIALS_PER_EXAMPLE)
-                ]
-        finally:
-            configuration.set_hypothesis_home_dir(None)
+    pools, draw = list(by_case.values()), random.Random(seed)
+    while pools:
+        yield _combine(draw.choice(pools), draw)
 
 
-def _draw(seed: int) -> list[dict[type, list[Any]]]:
-    examples = []
-
-    @with_seed(seed)
-    @settings(
-        max_examples=_EXAMPLES,
-        database=None,
-        deadline=None,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(_VALUES)
-    def collect(values: dict[type, list[Any]]) -> None:
-        examples.append(values)
-
-    collect()
-    return examples
-
-
-def _combine(pool: list[Trial], values: dict[type, list[Any]], choose: random.Random) -> Trial:
+def _combine(pool: list[Trial], draw: random.Random) -> Trial:
     seed = pool[0].seed
     changes: list[Change] = []
-    for trial in choose.choices(pool, k=choose.randint(2, 4)):
+    for trial in draw.choices(pool, k=draw.randint(2, 4)):
         (change,) = trial.changes
-        drawn = values.get(type(change.hazard.value))
-        if drawn and not change.hazard.rule and change.hazard.kind != "base URL" and choose.random() < 0.4:
-            value = choose.choice(drawn)
-            change = _revalued(seed, change, "text" if isinstance(value, str) else "numbers", value) or change
+        kind = type(change.hazard.value)
+        if kind in (str, int, float) and not change.hazard.rule and draw.random() < 0.4:
+            change = _with_value(seed, change, _value(kind, draw)) or change
         if not any(change.overlaps(other) for other in changes):
             changes.append(change)
     return Trial(seed, tuple(sorted(changes, key=lambda change: change.where)))
 
 
-def _revalued(seed: Seed, change: Change, kind: str, value: Any) -> Change | None:
+def _value(kind: type, draw: random.Random) -> str | float:
+    if kind is str:
+        length = draw.randint(1, _LONGEST_TEXT)
+        return "".join(chr(draw.choice(draw.choice(_ALPHABETS))) for _ in range(length))
+    if kind is int:
+        largest = limits.SAFE_INTEGER >> draw.randrange(53)
+        return draw.randint(-largest, largest)
+    return math.ldexp(draw.uniform(-1, 1), draw.randint(-80, 80))
+
+
+def _with_value(seed: Seed, change: Change, value: str | float) -> Change | None:
     """The change with another value, if its place can take that."""
     if not suits(seed, change.place, original(seed.case, change), value):
         return None
+    kind = "text" if isinstance(value, str) else "numbers"
     return Change(change.place, hazards.hazard(kind, value, "dots" if value in (".", "..") else ""))
 
 
@@ -97,12 +63,14 @@ def simpler(trial: Trial) -> Iterator[Trial]:
     for index in range(len(changes)) if len(changes) > 1 else ():
         yield Trial(seed, changes[:index] + changes[index + 1 :])
     for index, change in enumerate(changes):
-        value = change.hazard.value
-        smaller: list[Any] = []
-        if isinstance(value, str) and 1 < len(value) <= 8:
-            smaller = [value[:cut] + value[cut + 1 :] for cut in range(len(value))]
-        elif type(value) is int and abs(value) > 9:
-            smaller = [int(value / 1000), int(value / 10), int(value / 2)]
-        for each in smaller:
-            if new := _revalued(seed, change, change.hazard.kind, each):
+        for value in _smaller(change.hazard.value):
+            if new := _with_value(seed, change, value):
                 yield Trial(seed, (*changes[:index], new, *changes[index + 1 :]))
+
+
+def _smaller(value: object) -> Sequence[str | int]:
+    if isinstance(value, str) and 1 < len(value) <= _LONGEST_TEXT:
+        return [value[:cut] + value[cut + 1 :] for cut in range(len(value))]
+    if type(value) is int and abs(value) > 9:
+        return [int(value / 1000), int(value / 10), int(value / 2)]
+    return []

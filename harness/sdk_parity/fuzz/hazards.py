@@ -12,6 +12,7 @@ from .changes import Hazard, Rule
 
 PATH_BREAKER = "a/b?c#d"
 QUERY_BREAKER = "a+b&c=%"
+NOT_TEXT = b"\x89\x00\xff\r\n\xc3"
 SECOND_ORIGIN = "second-origin.test"
 
 _ENCODING = ("a b", PATH_BREAKER, "a!'()*", QUERY_BREAKER, "a~,;:@")
@@ -24,6 +25,15 @@ _DATES = (
     "2026-01-02T03:04:05.678Z",
 )
 _TIES = ((1, 2), (1, 8), (1, 16), (3, 16), (1, 40), (17, 40), (1, 80), (199, 400))
+_LONG_TEXT = 100_000
+"""In wider characters, a longer text might be past the limit on a body."""
+_STATUS_NAME = re.compile(r"(?i)status|state|phase")
+_STATUS_WORDS = (
+    *("pending", "queued", "running", "in_progress", "processing", "paused", "cancelling", "active", "ready"),
+    *("completed", "complete", "succeeded", "success", "done", "finished", "incomplete", "requires_action"),
+    *("failed", "failure", "error", "cancelled", "canceled", "expired", "timed_out", "timeout", "aborted"),
+    *("stopped", "terminated", "rejected", "deleted"),
+)
 _URL = re.compile(r"https?://[^?#]+")
 
 
@@ -43,16 +53,26 @@ def for_text(text: str) -> Iterator[Hazard]:
     yield Hazard("text", "spaces around it", f" {text} ")
     yield Hazard("text", "U+FEFF and U+0085 around it", f"\ufeff{text}\u0085")
     yield Hazard("text", "in other letter case", text.swapcase())
+    if len(text) > _LONG_TEXT:
+        return
     yield Hazard("text", "astral characters, as many", "😀" * len(text))
     if re.search("[0-9]", text):
         yield Hazard("text", "with Arabic-Indic digits", re.sub("[0-9]", "٣", text))
 
 
+def for_status(name: str, text: str) -> Iterator[Hazard]:
+    """The words on which an SDK stops waiting or goes on, in the letter case of this one."""
+    if _STATUS_NAME.search(name) or text.lower() in _STATUS_WORDS:
+        spell = str.upper if text.isupper() else str.capitalize if text[:1].isupper() else str.lower
+        yield from (hazard("status words", spell(word))._replace(family="status") for word in _STATUS_WORDS)
+
+
 def for_url(url: str) -> Iterator[Hazard]:
     bare = url.rstrip("/")
-    yield Hazard(
-        "base URL", "a trailing slash" if url == bare else "no trailing slash", bare + "/" * (url == bare)
-    )
+    if url == bare:
+        yield Hazard("base URL", "a trailing slash", f"{bare}/")
+    else:
+        yield Hazard("base URL", "no trailing slash", bare)
     yield Hazard("base URL", "a path prefix", f"{bare}/team/a")
     yield Hazard("base URL", "a path prefix and a trailing slash", f"{bare}/team/a/")
 
@@ -95,11 +115,15 @@ def user_keys(members: dict[str, Any]) -> Iterator[Hazard]:
 
 
 def _for_file(file: File) -> Iterator[Hazard]:
-    yield Hazard("uploads", "with no name", replace(file, name=None))
+    yield Hazard("uploads", "with no name", replace(file, name=None, stream=False))
     for name in ("é ü.csv", "dir/a.csv"):
-        yield Hazard("uploads", f"named {name}", replace(file, name=name))
+        yield Hazard("uploads", f"named {name}", replace(file, name=name, stream=False))
     yield Hazard("uploads", "empty", replace(file, content=b""))
-    yield Hazard("uploads", "with bytes that are not text", replace(file, content=b"\x00\xff\r\n"))
+    yield Hazard("uploads", "with bytes that are not text", replace(file, content=NOT_TEXT))
+    if file.name:
+        yield Hazard(
+            "uploads", "in memory" if file.stream else "as a stream", replace(file, stream=not file.stream)
+        )
 
 
 def for_value(value: Any, siblings: Sequence[int] = ()) -> Iterator[Hazard]:

@@ -1,102 +1,107 @@
-"""The changes to a case's replies: their fields, the replies as a whole, and how a stream arrives."""
+"""The changes to a case's replies: to their fields, and to the replies as a whole."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from ..judge.compare import equal
-from ..model import jsontext
 from ..model.case import DateIn, Reply
 from ..model.values import ABSENT
-from . import hazards
+from . import hazards, streams
 from .arguments import suits
-from .changes import Change, Hazard, Place, content_type, json_body, put, spelled_place
+from .changes import Change, Hazard, Place, json_body
+from .codings import asks_for, compressors
 from .seeds import Seed
 
 _JSON = (("content-type", "application/json"),)
 _ERROR = b'{"error":{"message":"x"}}'
 _CODED_ERROR = b'{"error":{"message":"x","code":"inner_code"},"code":"outer_code"}'
-_LONGEST_CUT = 300
-_EVENT = re.compile(rb"(?m)^(?:data: ?)?(\{.*\})\r?$")
-_EVENT_SHAPES = 3
 _CURSOR = re.compile(r"(?i)cursor|page_?token|next_?token|^next$")
-_STRING_VALUE = re.compile(rb'(:\s*")((?:[^"\\]|\\.)*")')
 _FIELD_TEXT = ("", "é", "😀", " ", "\u0085", "a b", hazards.PATH_BREAKER, hazards.QUERY_BREAKER)
 
 
-def reply_changes(seed: Seed, origin: str) -> Iterator[Change]:
-    case = seed.case
-    for index, reply in enumerate(case.replies):
-        if index > 2 and index < len(case.replies) - 1:
-            continue
-        before, after = case.replies[:index], case.replies[index + 1 :]
-        yield from _fields(seed, reply, index)
-        scripts = [(each, (*before, each.value, *after)) for each in _bodies(reply)]
-        if index in (0, len(case.replies) - 1):
-            scripts += [(each, (*before, each.value._replace(repeat=None))) for each in _failures()]
-        if index == 0:
-            location = f"{origin.partition(':')[0]}://{hazards.SECOND_ORIGIN}/moved"
-            for status in (302, 307):
-                moved = Reply(status, (("location", location),))
-                hazard = Hazard("redirects", f"{status} to a second origin", None, "redirect")
-                scripts.append((hazard, (moved, *case.replies)))
-            if after and reply.status == 200 and reply.repeat == 1:
-                scripts.append(
-                    (Hazard("pages", "three times over", None), (reply._replace(repeat=3), *after))
-                )
-        for hazard, script in scripts:
-            label = f"reply {index + 1}: {hazard.label}" if len(case.replies) > 1 else hazard.label
-            yield Change(("replies",), hazard._replace(label=label, value=script))
+def reply_changes(seed: Seed) -> Iterator[Change]:
+    """Of a long script, only the first three replies and the last."""
+    replies = seed.case.replies if seed.requests else ()
+    for index, reply in enumerate(replies):
+        if index < 3 or index == len(replies) - 1:
+            yield from _fields(seed, reply, index)
+            for hazard, script in _scripts(seed, reply, index):
+                label = f"reply {index + 1}: {hazard.label}" if len(replies) > 1 else hazard.label
+                yield Change(("replies",), hazard._replace(label=label, value=script))
+
+
+def _scripts(seed: Seed, reply: Reply, index: int) -> Iterator[tuple[Hazard, tuple[Reply, ...]]]:
+    """Each hazard for one reply, with all of the replies that the case then has."""
+    before, after = seed.case.replies[:index], seed.case.replies[index + 1 :]
+    for each in _bodies(seed, reply, index):
+        yield each, (*before, each.value._replace(when=reply.when), *after)
+    if not before or not after:
+        others = after if reply.when else tuple(each for each in after if each.when)
+        for each in (*_failures(), *(() if before else _hangs(seed, reply))):
+            # It answers every request from there on, so that a retry gets the same.
+            failure = each.value._replace(repeat=None, when=reply.when)
+            yield each, (*before, failure, *others) if reply.when else (*before, *others, failure)
+    if not before:
+        origin = next(request.origin for seen in seed.observed.values() for request in seen.requests)
+        location = (("location", f"{origin.partition(':')[0]}://{hazards.SECOND_ORIGIN}/moved"),)
+        for status in (302, 307):
+            moved = Hazard("redirects", f"{status} to a second origin", None, "redirect")
+            yield moved, (Reply(status, location, when=reply.when), reply, *after)
+        if after and reply.status == 200 and reply.repeat == 1:
+            yield Hazard("pages", "three times over", None), (reply._replace(repeat=3), *after)
 
 
 def _fields(seed: Seed, reply: Reply, index: int) -> Iterator[Change]:
     body, root = json_body(reply), ("replies", index, "body")
     for place, value, siblings in [(root, body, []), *hazards.walk(body, root)]:
-        found = [
-            each
-            for each in hazards.for_value(value, siblings)
-            if each.kind not in ("encoding", "text") or each.value in _FIELD_TEXT or each.label[0] != '"'
-        ]
-        if isinstance(value, str):
-            found.append(hazards.hazard("odd replies", "unknown_value"))
-        elif type(value) is int:
-            found += [hazards.hazard("numbers", 2**53 + 1)] + [hazards.hazard("numbers", float(value))] * (
-                abs(value) < 2**53
-            )
-        elif value is None and _CURSOR.search(str(place[-1])):
-            found.append(hazards.hazard("pages", "cursor_2"))
-        elif isinstance(value, dict):
-            found.append(Hazard("odd replies", "with an extra field", value | {"extra_field": "x"}))
-            found += [Hazard("falsy values", "{}", {}), next(hazards.user_keys(value))]
+        found = [each for each in hazards.for_value(value, siblings) if _is_for_a_field(each)]
+        found += _from_a_server(place, value)
         if place != root:
             found.append(hazards.hazard("odd replies", None))
             if isinstance(place[-1], str):
                 found.append(Hazard("odd replies", "left out", ABSENT))
-        yield from (
-            Change(place, each)
-            for each in found
-            if type(each.value) is not type(value) or not equal(each.value, value)
-            if suits(seed, place, value, each.value)
-        )
+        for each in found:
+            is_other = type(each.value) is not type(value) or not equal(each.value, value)
+            if is_other and suits(seed, place, value, each.value):
+                yield Change(place, each)
+
+
+def _is_for_a_field(hazard: Hazard) -> bool:
+    """Replies have many fields, so each gets only some of the fixed texts."""
+    is_fixed_text = hazard.kind in ("encoding", "text") and hazard.label.startswith('"')
+    return not is_fixed_text or hazard.value in _FIELD_TEXT
+
+
+def _from_a_server(place: Place, value: Any) -> Iterator[Hazard]:
+    if isinstance(value, str):
+        yield hazards.hazard("odd replies", "unknown_value")
+        yield from hazards.for_status(str(place[-1]), value)
+    elif type(value) is int:
+        yield hazards.hazard("numbers", 2**53 + 1)._replace(family="2^53+1")
+        if abs(value) < 2**53:
+            yield hazards.hazard("numbers", float(value))
+    elif value is None and _CURSOR.search(str(place[-1])):
+        yield hazards.hazard("pages", "cursor_2")
+    elif isinstance(value, dict):
+        yield Hazard("odd replies", "with an extra field", value | {"extra_field": "x"})
+        yield Hazard("falsy values", "{}", {})
+        yield next(hazards.user_keys(value))
 
 
 def _failures() -> Iterator[Hazard]:
-    """Each stands for every request from there on, so that a retry gets the same."""
+    def odd(label: str, reply: Reply) -> Hazard:
+        return Hazard("odd replies", label, reply, family="5xx" if reply.status >= 500 else "")
+
     for status in (400, 401, 404, 409):
-        yield Hazard("odd replies", f"status {status}", Reply(status, _JSON, _ERROR))
+        yield odd(f"status {status}", Reply(status, _JSON, _ERROR))
     for status in (408, 429, 500, 503):
         yield Hazard("retries", f"status {status}", Reply(status, _JSON, _ERROR))
-    yield Hazard("odd replies", "status 400 with an error code", Reply(400, _JSON, _CODED_ERROR))
+    yield odd("status 400 with an error code", Reply(400, _JSON, _CODED_ERROR))
     for status in (400, 500):
-        for body in (b'{"message":"x"}', b""):
-            yield Hazard(
-                "odd replies",
-                f"status {status} with {body.decode() or 'no body'}",
-                Reply(status, _JSON, body),
-            )
-    yield Hazard(
-        "odd replies", "an HTML 502", Reply(502, (("content-type", "text/html"),), b"<h1>Bad Gateway</h1>")
-    )
+        for body in ('{"message":"x"}', ""):
+            yield odd(f"status {status} with {body or 'no body'}", Reply(status, _JSON, body.encode()))
+    yield odd("an HTML 502", Reply(502, (("content-type", "text/html"),), b"<h1>Bad Gateway</h1>"))
     for status in (429, 503):
         for wait in ("0", "2", "300", DateIn(30_000), "soon"):
             label = f"status {status} with Retry-After: {wait if isinstance(wait, str) else 'a date'}"
@@ -104,101 +109,46 @@ def _failures() -> Iterator[Hazard]:
     yield Hazard("retries", "a reset", Reply(fault="reset"))
 
 
-def _bodies(reply: Reply) -> Iterator[Hazard]:
-    if reply.fault or any(
-        name.lower() in ("content-encoding", "content-length") for name, _ in reply.headers
-    ):
+def _hangs(seed: Seed, reply: Reply) -> Iterator[Hazard]:
+    """Only a virtual clock can wait for a time-out at no cost."""
+    if all(seen.done_ms is not None for seen in seed.observed.values()):
+        yield Hazard("time-outs", "a reply that hangs", Reply(fault="hang"), "hang")
+        if len(reply.content) > 1 and _is_whole(reply):
+            half = reply._replace(body=b"", chunks=(reply.content[: len(reply.content) // 2],), fault="hang")
+            yield Hazard("time-outs", "a reply that hangs halfway through its body", half, "hang")
+
+
+def _is_whole(reply: Reply) -> bool:
+    """Whether its body can be changed: it has no fault, and no header that describes its bytes."""
+    names = {name.lower() for name, _ in reply.headers}
+    return not reply.fault and not names & {"content-encoding", "content-length"}
+
+
+def _bodies(seed: Seed, reply: Reply, index: int) -> Iterator[Hazard]:
+    if not _is_whole(reply):
         return
-    media, content = content_type(reply), reply.content
     if reply.status == 200:
         yield Hazard("odd replies", "status 204", Reply(204, repeat=reply.repeat))
         yield Hazard("odd replies", "status 201", reply._replace(status=201))
         yield Hazard("odd replies", "an empty body", reply._replace(body=b"", chunks=None))
-    if json_body(reply) is not ABSENT:
-        for body in (b"null", b"[]", content[: len(content) // 2]):
-            label = (
-                f"the body {body.decode()}"
-                if len(body) < 5 and body in (b"null", b"[]")
-                else "half of its JSON"
-            )
-            yield Hazard("odd replies", label, reply._replace(body=body))
-    elif content and (reply.chunks is not None or re.search("event-stream|ndjson|jsonl", media)):
-        yield from _streams(reply, content)
-        yield from _events(reply, content)
+    if not (content := reply.content):
+        return
+    is_json, has_events = json_body(reply) is not ABSENT, streams.has_events(reply)
+    if is_json:
+        yield Hazard("odd replies", "the body null", reply._replace(body=b"null"))
+        yield Hazard("odd replies", "the body []", reply._replace(body=b"[]"))
+        yield Hazard("odd replies", "half of its JSON", reply._replace(body=content[: len(content) // 2]))
+    elif has_events or reply.chunks is not None:
+        yield from streams.deliveries(reply, content)
+        yield from streams.events(reply, content)
+    if reply.status < 300 and (seed.gives_bytes or not (is_json or has_events)):
+        yield Hazard("downloads", "a body that is not UTF-8", _with_content(reply, hazards.NOT_TEXT))
+    for coding, compress in compressors().items():
+        if any(asks_for(seen, index, coding) for seen in seed.observed.values()):
+            packed = _with_content(reply, compress(content))
+            packed = packed._replace(headers=(*reply.headers, ("content-encoding", coding)))
+            yield Hazard("compression", f"compressed with {coding}", packed, coding=(index, coding))
 
 
-def _events(reply: Reply, content: bytes) -> Iterator[Hazard]:
-    """Changes each field of a stream's JSON events once. A stream is slow to serve, so these are few."""
-    done: set[Place] = set()
-    shapes = 0
-    for number, match in enumerate(_EVENT.finditer(content), 1):
-        try:
-            event = jsontext.loads(match[1].decode())
-        except ValueError:
-            continue
-        fields = [(place, value) for place, value, _ in hazards.walk(event, ("",)) if place not in done]
-        done.update(place for place, _ in fields)
-        for place, value in fields:
-            where = spelled_place(place).removeprefix(".")
-            for each in _for_event_field(place, value):
-                text = jsontext.dumps(put(event, place[1:], each.value)).encode()
-                chunk = content[: match.start(1)] + text + content[match.end(1) :]
-                label = f"event {number}, {where}: {each.label}"
-                yield Hazard("events", label, reply._replace(body=b"", chunks=(chunk,)))
-        shapes += bool(fields)
-        if shapes == _EVENT_SHAPES:
-            return
-
-
-def _for_event_field(place: Place, value: Any) -> Iterator[Hazard]:
-    if value:
-        yield hazards.hazard("events", type(value)())
-    if isinstance(value, str):
-        yield hazards.hazard("events", "unknown_value")
-    if value is not None:
-        yield hazards.hazard("events", None)
-    if isinstance(place[-1], str):
-        yield Hazard("events", "left out", ABSENT)
-
-
-def _streams(reply: Reply, content: bytes) -> Iterator[Hazard]:
-    def stream(label: str, *chunks: bytes) -> Hazard:
-        return Hazard("streams", label, reply._replace(body=b"", chunks=chunks))
-
-    def cut(data: bytes) -> list[bytes]:
-        """At every byte; in a long stream, only inside characters and line ends."""
-        pattern = rb"(?s)." if len(data) <= _LONGEST_CUT else rb"(?s)[\r\n\x80-\xff]|[^\r\n\x80-\xff]+"
-        pieces: list[bytes] = re.findall(pattern, data)
-        return [*pieces[:_LONGEST_CUT], b"".join(pieces[_LONGEST_CUT:])][: len(pieces)]
-
-    def holding(text: str) -> bytes:
-        """With the text at the end of each JSON string, or else of each data line."""
-        edited, count = _STRING_VALUE.subn(lambda match: match[0][:-1] + text.encode() + b'"', content)
-        return edited if count else re.sub(rb"(?m)^(data: ?[A-Za-z ]+)", rb"\1" + text.encode(), content)
-
-    yield stream("in one chunk", content)
-    accented = holding("é")
-    if (middle := accented.find("é".encode()) + 1) > 0:
-        yield stream("with é in its text, cut inside that", accented[:middle], accented[middle:])
-    yield stream("cut at every byte", *cut(content))
-    yield stream("with é😀 in its text, cut inside each character", *cut(holding("é😀")))
-    yield stream("with a raw U+2028 in its text", holding("\u2028"))
-    yield stream("with a raw U+0085 in its text", holding("\u0085"))
-    lines = content.replace(b"\r\n", b"\n")
-    yield stream("with CRLF", lines.replace(b"\n", b"\r\n"))
-    yield stream("with CRLF, cut between the two", *re.split(rb"(?<=\r)", lines.replace(b"\n", b"\r\n")))
-    yield stream("with no last line end", lines.rstrip(b"\n"))
-    yield Hazard(
-        "streams",
-        "broken off halfway",
-        reply._replace(body=b"", chunks=(content[: len(content) // 2],), fault="abort"),
-    )
-    if re.search(rb"(?m)^data:", content):
-        yield stream("with CR", lines.replace(b"\n", b"\r"))
-        yield stream("with a BOM", b"\xef\xbb\xbf" + content)
-        yield stream("with no space after data:", re.sub(rb"(?m)^data: ", b"data:", content))
-        yield stream("with no last blank line", lines.rstrip(b"\n") + b"\n")
-        yield stream("with a block that holds only retry: 100", b"retry: 100\n\n" + content)
-        yield stream("with a comment", b": ping\n\n" + content)
-    else:
-        yield stream("with an empty line", b"\n" + content)
+def _with_content(reply: Reply, content: bytes) -> Reply:
+    return reply._replace(body=content) if reply.chunks is None else reply._replace(chunks=(content,))

@@ -1,6 +1,8 @@
 """Writes findings as operations that `parity record` can complete."""
 
+import itertools
 import os
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +11,18 @@ from ..contract.editor import Editor, locked, replace_file
 from ..driver.replies import NO_REPLY_LEFT
 from ..gate import Gate
 from ..model import jsontext
+from ..model.case import NOW_MS
 from ..model.errors import SetupError
 from ..model.values import written
 from .changes import with_replies
-from .fuzzer import Finding
+from .findings import Finding
 
 
 def named_operations(findings: list[Finding], taken: set[str]) -> list[dict[str, Any]]:
     operations = []
     for finding in findings:
-        stem = f"{finding.seed.name}_fuzz"  # `record` knows a saved finding by this.
-        name = next(name for number in range(1, len(taken) + 2) if (name := f"{stem}_{number}") not in taken)
+        names = (f"{finding.seed.name}_fuzz_{number}" for number in itertools.count(1))
+        name = next(name for name in names if name not in taken)
         taken.add(name)
         words = "; ".join(f"{where}: {label}" for where, label in finding.changes) or "unchanged"
         description = f"{words}. The SDKs differed at {finding.at}."
@@ -43,9 +46,7 @@ def _save(gate: Gate, findings: list[Finding], path: Path) -> int:
     seen = set(map(_essence, present))
     added = []
     for finding, operation in zip(findings, named_operations(findings, taken), strict=True):
-        operation = _standing_alone(
-            _with_enough_replies(operation, finding), finding, old.get("config", {}), path
-        )
+        operation = _standing_alone(_with_enough_replies(operation, finding), finding, old, path)
         if _essence(operation) not in seen:
             added.append(operation)
     new = old | {"operations": [*old["operations"], *added]}
@@ -62,7 +63,8 @@ def _with_enough_replies(operation: dict[str, Any], finding: Finding) -> dict[st
     """Whichever SDK the others are made to follow, it has its replies. `record` drops those left over."""
     case = finding.case
     requests = max(len(each["wire"]) for each in finding.observed.values())
-    if case.service or not requests or case.reply_at(requests - 1):
+    in_order = not any(reply.when for reply in case.replies)
+    if case.service or not in_order or not requests or case.reply_at(requests - 1) is not None:
         return operation
     # A difference in what is made of a reply needs the very reply that the SDKs got.
     ordinary = finding.at.startswith("/wire") and finding.seed.replies
@@ -71,7 +73,7 @@ def _with_enough_replies(operation: dict[str, Any], finding: Finding) -> dict[st
 
 
 def _essence(operation: dict[str, Any]) -> str:
-    left_out = ("name", "description", "expect", "known")
+    left_out = ("name", "description", "expect", "known", "finding")
     return jsontext.dumps({key: operation[key] for key in sorted(operation) if key not in left_out})
 
 
@@ -92,12 +94,17 @@ def _new_contract(gate: Gate, findings: list[Finding]) -> dict[str, Any]:
     return contract | {"operations": []}
 
 
-def _standing_alone(operation: dict[str, Any], finding: Finding, shared: Any, path: Path) -> dict[str, Any]:
-    config = written(finding.seed.config) | operation.get("config", {})
-    own = {key: value for key, value in config.items() if key not in shared or shared[key] != value}
-    operation = {key: value for key, value in operation.items() if key != "config"} | (
-        {"config": own} if own else {}
-    )
+def _standing_alone(
+    operation: dict[str, Any], finding: Finding, top: dict[str, Any], path: Path
+) -> dict[str, Any]:
+    """With what the case took from the top of its own file, where that of this file says otherwise."""
+    operation, shared = dict(operation), top.get("config", {})
+    config = written(finding.seed.config) | operation.pop("config", {})
+    if own := {key: value for key, value in config.items() if key not in shared or shared[key] != value}:
+        operation["config"] = own
+    if finding.seed.now_ms != NOW_MS or "now" in top:
+        now = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=finding.seed.now_ms)
+        operation["now"] = now.isoformat(timespec="milliseconds")
     if service := finding.seed.service:
         operation["service"] = f"{_seen_from(path.absolute().parent, service.path)}:{service.factory}"
     return operation

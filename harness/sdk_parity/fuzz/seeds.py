@@ -1,27 +1,41 @@
 """Runs the contract's cases as they are, to learn what each already does."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from ..gate import CLOCK_STEP_MS, Gate
+from ..gate import Gate
+from ..judge import agreement
+from ..judge.agreement import Split
+from ..judge.compare import differing
 from ..judge.credentials import is_credential
+from ..judge.exchanges import describe_exchanges
 from ..judge.headers import all_headers, counted
 from ..judge.verdicts import judge
 from ..model.case import Case
-from ..model.values import ABSENT
-from . import oracle
-from .oracle import Excuses, Observed, Split
-from .runs import Runs
+from ..model.observation import Observation
+from ..model.pointer import covers, leaves, value_at
+from ..model.values import ABSENT, Value
+from . import ids
+from .oracle import Observed
+
+_REQUEST = re.compile(r"^/wire/\d+/")
 
 
 class Seed(NamedTuple):
+    """A case that the changes start from."""
+
     case: Case
     observed: Observed
-    splits: list[Split]
-    """Where the SDKs part on the unchanged case."""
-    accepted: bool
-    """The contract has an expectation, and all SDKs meet it."""
-    excuses: Excuses
+    drift: list[Split]
+    """Where the SDKs part on the unchanged case, although the contract does not accept it."""
+    known: list[Split]
+    differing: frozenset[str]
+    """The places where they part, accepted or not, in any request."""
+    id_places: frozenset[str]
+    route: Hashable
+    """Equal for cases that seem to take the same way through the SDK."""
+    gives_bytes: bool
     header_names: tuple[str, ...]
     header_values: frozenset[str]
     camel_input: bool
@@ -31,37 +45,18 @@ class Seed(NamedTuple):
     def requests(self) -> int:
         return max(len(seen.requests) for seen in self.observed.values())
 
-    @property
-    def is_sound(self) -> bool:
-        """It gets as far as a request or a result, and costs no real time."""
-        slow = any(reply.delay_ms or reply.fault == "hang" for reply in self.case.replies)
-        return not slow and not any(seen.problem for seen in self.observed.values())
-
-    @property
-    def is_refused(self) -> bool:
-        return any(seen.error and not seen.requests for seen in self.observed.values())
-
-    @property
-    def route(self) -> tuple[Any, ...]:
-        """Equal for cases that seem to take the same way through the SDK."""
-        seen = next(iter(self.observed.values()))
-        keys = tuple(sorted(seen.result)) if isinstance(seen.result, dict) else type(seen.result).__name__
-        wire = tuple((each.method, each.target.count("/"), bool(each.body)) for each in seen.requests[:2])
-        replies = tuple((reply.status, reply.chunks is None) for reply in self.case.replies[:2])
-        return (
-            self.case.call,
-            self.case.drain,
-            wire,
-            replies,
-            seen.error is None and seen.result is not ABSENT and keys,
-        )
+    def explains(self, split: Split) -> bool:
+        """Whether a split of a changed case is only what the unchanged one has."""
+        at = _in_any_request(split.at)
+        if any(covers(place, at) for place in self.differing):
+            return True
+        is_blank = any(value in (ABSENT, None, "") for value in split.values.values())
+        return at in self.id_places and not is_blank and not ids.is_renewal(split)
 
 
-def plant(gate: Gate, runs: Runs, cases: Sequence[Case]) -> list[Seed]:
-    observed = runs.in_full([*cases, *(case._replace(clock_ms=CLOCK_STEP_MS) for case in cases)])
-    seeds = [
-        _seed(gate, case, observed[index], observed[index + len(cases)]) for index, case in enumerate(cases)
-    ]
+def run_seeds(gate: Gate, cases: Sequence[Case]) -> list[Seed]:
+    runs = [observed for _, observed in gate.observe([*cases, *(case._replace(turn=1) for case in cases)])]
+    seeds = [_seed(gate, *each) for each in zip(cases, runs, runs[len(cases) :], strict=False)]
     # A client may build its headers from its settings although the call sends nothing.
     sent = frozenset().union(*(seed.header_values for seed in seeds))
     return [
@@ -70,41 +65,28 @@ def plant(gate: Gate, runs: Runs, cases: Sequence[Case]) -> list[Seed]:
     ]
 
 
-def _header_settings(case: Case, sent: frozenset[str]) -> Iterator[str]:
-    for name, value in case.config.items():
-        if isinstance(value, str) and (any(value in each for each in sent) if sent else is_credential(name)):
-            yield value
-
-
 def _seed(gate: Gate, case: Case, first: Observed, second: Observed) -> Seed:
-    runs = [oracle.splits(case, gate.sdks, observed) for observed in (first, second)]
-    splits = oracle.confirmed(*runs)
-    places = {each.at for found in runs for each in found}
-    varying = set()
-    if not any(seen.problem for observed in (first, second) for seen in observed.values()):
-        one, two = (oracle.comparables(case, gate.sdks, each) for each in (first, second))
-        for pair in zip(one, two, strict=True):
-            places.update(oracle.places_apart(pair))
-        varying = {
-            at
-            for at in places - {each.at for each in splits}
-            if not any(oracle.is_blank(oracle.value_at(value, at)) for value in (*one, *two))
-        }
+    bare = case._replace(expect=None, known={})
+    runs = [agreement.splits(bare, gate.sdks, observed) for observed in (first, second)]
+    runs = [[*found, *ids.renewals(found)] for found in runs]
+    apart = ids.lasting(runs)
+    passes = bool(apart) and case.expect is not None and judge(case, gate.sdks, first).ok
+    known = [split for split in apart if _is_known(case, split, passes)]
+    results = [each.get("result", ABSENT) for each in describe_exchanges(bare, gate.sdks, first).values()]
     headers = [
         counted(all_headers(request), request.library, ())
         for seen in first.values()
         for request in seen.requests[:3]
     ]
     return Seed(
-        case=case._replace(expect=None, known={}),
+        case=bare,
         observed=first,
-        splits=splits,
-        accepted=case.expect is not None and judge(case, gate.sdks, first).ok,
-        excuses=Excuses(
-            known=tuple(at for entry in case.known.values() for at in entry.at),
-            differing=_in_any_request(places - varying),
-            varying=_in_any_request(varying),
-        ),
+        drift=[] if passes else [split for split in apart if split not in known],
+        known=known,
+        differing=_places(apart),
+        id_places=_places(each[0] for each in ids.by_place(runs) if ids.is_id(each)),
+        route=_route(bare, first[gate.sdks[0].name], results[0]),
+        gives_bytes=any(isinstance(value, bytes) for _, value in leaves(results)),
         header_names=tuple(sorted(set(headers[0]).intersection(*headers))) if headers else (),
         header_values=frozenset(value for each in headers for value in each.values()),
         camel_input=any(
@@ -113,6 +95,33 @@ def _seed(gate: Gate, case: Case, first: Observed, second: Observed) -> Seed:
     )
 
 
-def _in_any_request(places: set[str]) -> frozenset[str]:
-    # Jitter in one wait says nothing about a wait that a changed reply asks for.
-    return frozenset(oracle.in_any_request(at) for at in places if not at.startswith("/waits_ms"))
+def _is_known(case: Case, split: Split, passes: bool) -> bool:
+    """Whether `known` pins this place, to what the SDKs have there."""
+    pins = [
+        (value_at(pin, split.at.removeprefix(at)), split.values.get(sdk, ABSENT))
+        for sdk, entry in case.known.items()
+        for at, pin in entry.at.items()
+        if entry.pinned and covers(at, split.at)
+    ]
+    return bool(pins) and (passes or not any(differing(pin, value) for pin, value in pins))
+
+
+def _route(case: Case, seen: Observation, result: Value) -> Hashable:
+    shape = tuple(sorted(result)) if isinstance(result, dict) else type(result).__name__
+    wire = tuple((each.method, each.target.count("/"), bool(each.body)) for each in seen.requests[:2])
+    replies = tuple((reply.status, reply.chunks is None) for reply in case.replies[:2])
+    return case.drain, wire, replies, None if seen.error else shape
+
+
+def _header_settings(case: Case, sent: frozenset[str]) -> Iterator[str]:
+    for name, value in case.config.items():
+        if isinstance(value, str) and (any(value in each for each in sent) if sent else is_credential(name)):
+            yield value
+
+
+def _places(splits: Iterable[Split]) -> frozenset[str]:
+    return frozenset(_in_any_request(split.at) for split in splits)
+
+
+def _in_any_request(at: str) -> str:
+    return _REQUEST.sub("/wire/*/", at)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..model import limits
 from ..model.pointer import child
-from ..model.values import ABSENT, Date, Matcher
+from ..model.values import ABSENT, Date, Matcher, Span, Value
 from ..model.verdict import Difference
 from .patterns import TOO_SLOW, matches
 
@@ -41,6 +41,9 @@ def equal(expected: Any, actual: Any) -> bool:
         return True
     if kind is list:
         return len(expected) == len(actual) and all(map(equal, expected, actual))
+    if kind is Span:
+        are_alike = isinstance(expected.sample, float) == isinstance(actual.sample, float)
+        return are_alike and bool(expected.reaches(actual.low, actual.high))
     return kind is not Matcher and bool(expected == actual)
 
 
@@ -52,6 +55,8 @@ def _same_number(one: Any, other: Any) -> bool:
 
 
 def has_type(value: Any, name: str) -> bool:
+    if isinstance(value, Span):
+        value = value.sample
     if name == "integer":
         return is_number(value) and value == int(value)
     return type(value) in _TYPES[name]
@@ -119,6 +124,8 @@ def accepts(matcher: Matcher, value: Any) -> bool:
             return has_type(value, matcher.operand)
         case "$regex":
             return isinstance(value, str) and matches(matcher.operand, value) is True
+        case "$between" if isinstance(value, Span):
+            return accepts(matcher, value.low) and accepts(matcher, value.high)
         case "$between":
             return is_number(value) and bool(matcher.operand[0] <= value <= matcher.operand[1])
     return matcher.kind == "$any"
@@ -126,3 +133,9 @@ def accepts(matcher: Matcher, value: Any) -> bool:
 
 def item_at(items: list[Any], index: int) -> Any:
     return items[index] if index < len(items) else ABSENT
+
+
+def differing(expected: Value, actual: Value, at: str = "") -> list[Difference]:
+    comparison = Comparison()
+    comparison.compare(expected, actual, at)
+    return comparison.differences

@@ -1,124 +1,59 @@
-"""Brings the keys of a result to the contract's spelling, and leaves the user's own keys alone."""
+"""Tells when a key of a result is a language's spelling of a key in the contract."""
 
-import json
-from collections.abc import Mapping
+import builtins
+import keyword
+import re
+from collections.abc import Collection
 from functools import lru_cache
-from typing import Any
 
-from ..model import jsontext
-from ..model.case import Case
 from ..model.names import fold, snake
-from ..model.observation import Observation
-from ..model.pointer import child
-from ..model.sdk import Sdk
-from ..model.values import ABSENT, named_members
-from ..model.verdict import Difference
 
-_ENCODE = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=lambda native: None).encode
+_TAKEN = frozenset({*keyword.kwlist, *dir(builtins)})
 
 
-class UserKeys:
-    """The names with a capital that a case itself gives to the SDK. They are data, so they never change."""
-
-    def __init__(self, case: Case, observed: Mapping[str, Observation]) -> None:
-        self._case = case
-        self._observed = observed
-        self._text: bytes | None = None
-
-    def _given(self) -> bytes:
-        arguments = _ENCODE([self._case.args, self._case.input]).encode(errors="backslashreplace")
-        served = [body for seen in self._observed.values() for body in seen.served]
-        return b"\n".join([arguments, *served, *(reply.content for reply in self._case.replies)])
-
-    def __contains__(self, key: str) -> bool:
-        if key == key.lower():
-            return False
-        if self._text is None:
-            self._text = self._given()
-        plain, escaped = _quoted(key)
-        return plain in self._text or escaped in self._text
-
-
-@lru_cache(maxsize=4096)
-def _quoted(key: str) -> tuple[bytes, bytes]:
-    """The closing quote may be escaped: a reply can hold JSON inside a JSON string."""
-    opening = jsontext.dumps(key)[:-1].encode()
-    return opening + b'"', opening + b'\\"'
-
-
-def note_kept_keys(differences: list[Difference], case: Case, user_keys: UserKeys) -> list[Difference]:
-    """Says why, where a key and its other spelling were not taken for one."""
-    spellings: dict[tuple[str, str], list[str]] = {}
-    for each in differences:
-        parent, _, key = each.at.rpartition("/")
-        if parent.startswith(("/result", "/error")) and case.scope.opaque.isdisjoint(
-            map(fold, parent.split("/")[2:])
-        ):
-            spellings.setdefault((parent, fold(key)), []).append(key)
-    notes = {
-        f"{parent}/{key}": f'"{kept}" keeps its spelling: it is a string in the case\'s arguments or replies'
-        for (parent, _), keys in spellings.items()
-        for kept in keys
-        if len(set(keys)) > 1 and kept in user_keys
-        for key in keys
-    }
-    return [
-        each._replace(note="; ".join(filter(None, (each.note, notes[each.at])))) if each.at in notes else each
-        for each in differences
-    ]
-
-
-class Renamer:
-    def __init__(self, case: Case, sdk: Sdk, user_keys: UserKeys, *, verbatim: bool = False) -> None:
-        self._opaque = case.scope.opaque
-        self._user_keys = user_keys
-        self._renames = sdk.snake_results and not verbatim
-        self._fills = sdk.absent_is_null
-        self.collisions: list[Difference] = []
-
-    def rename(self, value: Any, model: Any, at: str) -> Any:
-        """`value`, with each key spelled as in `model` where that has it, and in snake_case where not."""
-        return self._walk(value, model, at) if self._renames or self._fills else value
-
-    def _walk(self, value: Any, model: Any, at: str) -> Any:
-        if isinstance(value, list):
-            models = model if isinstance(model, list) else []
-            return [
-                self._walk(item, models[index] if index < len(models) else ABSENT, f"{at}/{index}")
-                if isinstance(item, dict | list)
-                else item
-                for index, item in enumerate(value)
-            ]
-        if not isinstance(value, dict):
-            return value
-        return self._object(value, named_members(model), at)
-
-    def _object(self, value: dict[str, Any], model: dict[str, Any], at: str) -> dict[str, Any]:
-        renamed: dict[str, Any] = {}
-        for key, item in value.items():
-            name = key if key in model or not self._renames else self._name(key, model)
-            if isinstance(item, dict | list) and fold(name) not in self._opaque:
-                item = self._walk(item, model.get(name, ABSENT), child(at, name))
-            if name in renamed:
-                first = next(each for each in value if each == name or self._name(each, model) == name)
-                both = {first: value[first], key: value[key]}
-                note = f'"{first}" and "{key}" are one key in snake_case'
-                self.collisions.append(Difference(child(at, name), model.get(name, ABSENT), both, note))
-            else:
-                renamed[name] = item
-        if self._fills:
-            renamed |= {key: None for key, item in model.items() if item is None and key not in renamed}
-        return renamed
-
-    def _name(self, key: str, model: dict[str, Any]) -> str:
-        if key in self._user_keys:
-            return key
-        name = snake(key)
-        if name in model:
-            return name
-        folded = fold(key)
-        if key.isidentifier():
-            return next(
-                (each for each in model if fold(each) == folded and each not in self._user_keys), name
-            )
+def renamed(key: str, wanted: Collection[str]) -> str:
+    """The wanted key that this is the camelCase of, or else its own snake_case."""
+    if key in wanted or not _is_camel(key):
         return key
+    name = snake(key)
+    if name in wanted:
+        return name
+    return next((each for each in wanted if _spells(key, each)), name)
+
+
+@lru_cache(maxsize=65536)
+def _is_camel(key: str) -> bool:
+    return key.isidentifier() and "_" not in key.lstrip("_") and key != key.lower()
+
+
+@lru_cache(maxsize=65536)
+def _spells(key: str, name: str) -> bool:
+    """Each word of the name starts with a capital, and any other capital is part of an acronym."""
+    if fold(key) != fold(name) or name != name.lower() or len(key) != len(fold(name)):
+        return False
+    key = key.lstrip("_")
+    starts, offset = set(), 0
+    for word in name.lstrip("_").split("_"):
+        starts.add(offset)
+        offset += len(word)
+    if any(key[index : index + 1].islower() for index in starts - {0}):
+        return False
+    inner = (index for index, letter in enumerate(key) if letter.isupper() and index not in starts)
+    return not any(key[index - 1].islower() for index in inner)
+
+
+@lru_cache(maxsize=65536)
+def stands_for(attribute: str, alias: str) -> bool:
+    """Whether an attribute is as near to its wire name as the language allows, as `from_` is to `from`."""
+    if not alias.isidentifier() or alias.startswith("_") or alias in _TAKEN:
+        return True
+    return is_respelling(attribute, alias) or attribute.endswith(f"_{snake(alias)}")
+
+
+def is_respelling(one: str, other: str) -> bool:
+    return _letters(one) == _letters(other)
+
+
+@lru_cache(maxsize=65536)
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()

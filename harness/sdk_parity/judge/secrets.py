@@ -144,7 +144,9 @@ class Masker:
         self._anywhere = re.compile("|".join(re.escape(s) for s in ordered if len(s) >= _SHORTEST) or "(?!)")
         self._in_place = re.compile("|".join(map(re.escape, ordered)) or "(?!)")
         short = "|".join(re.escape(each) for each in ordered if len(each) < _SHORTEST) or "(?!)"
-        self._labelled = re.compile(rf"""([\w-]+)["']?\s*[:=]\s*["']?(?:Bearer )?({short})(?!\w)""")
+        self._labelled = re.compile(
+            rf"""(?<![\w-])([\w-]++)["']?\s*[:=]\s*["']?(?:Bearer )?({short})(?!\w)"""
+        )
 
     def text(self, text: str, *, secret: bool = False) -> str:
         if not self._secrets:

@@ -58,11 +58,16 @@ def compare_wire(comparison: Comparison, expected: Any, requests: list[Request],
             comparison.differ(at, ABSENT, describe_request(requests[index], case), "an extra request")
         else:
             _compare_request(comparison, wanted, requests[index], case, at)
-            if case.service is None and case.reply_at(index) is None:
+            if case.service is None and requests[index].reply is None:
                 described = describe_request(requests[index], case)
                 comparison.differ(at, ABSENT, described, _NO_REPLY)
-    if len(expected) <= count < case.scripted:
+    if len(expected) <= count and _has_unused_reply(case, requests):
         comparison.differ(f"/wire/{count}", Matcher("$any", True), ABSENT, _UNUSED_REPLY)
+
+
+def _has_unused_reply(case: Case, requests: list[Request]) -> bool:
+    used = [request.reply for request in requests]
+    return any(used.count(index) < (reply.repeat or 1) for index, reply in enumerate(case.replies))
 
 
 def _compare_request(comparison: Comparison, expected: Any, request: Request, case: Case, at: str) -> None:

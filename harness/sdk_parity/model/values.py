@@ -3,8 +3,9 @@
 import base64
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from decimal import Decimal
 from enum import Enum
-from typing import Any, Final, Self
+from typing import Any, Final, Self, TypeAlias
 
 MATCHERS = frozenset({"$any", "$type", "$regex", "$between", "$contains", "$same", "$agree"})
 NATIVES = frozenset({"$bytes", "$date", "$bigint", "$file"})
@@ -64,6 +65,28 @@ class File:
     name: str | None
     content_type: str | None
     content: bytes
+    stream: bool = False
+    """As an argument it is a stream from a file on disk."""
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A number that an SDK draws at random, by its measured bounds."""
+
+    low: float
+    high: float
+    sample: float | str = field(default=0, compare=False)
+    """What it was in the ordinary run."""
+
+    def reaches(self, low: float, high: float) -> bool:
+        """Whether those are its bounds. One language may round what another does not."""
+        slack = min(1.0, (self.high - self.low) / 50) * 1.001
+        return abs(self.low - low) <= slack and abs(self.high - high) <= slack
+
+
+Scalar: TypeAlias = bool | int | float | Decimal | str | bytes | BigInt | Date | File | None
+Value: TypeAlias = Scalar | Span | Matcher | Absent | list["Value"] | dict[str, "Value"]
+"""Anything that a contract can say, or that an SDK is read as having done."""
 
 
 def marker(value: dict[str, Any]) -> str | None:
@@ -102,7 +125,7 @@ def native(kind: str, operand: Any) -> Any:
     if kind == "$bigint":
         return int(operand)
     content = operand["text"].encode() if "text" in operand else native("$bytes", operand["base64"])
-    return File(operand.get("name"), operand.get("content_type"), content)
+    return File(operand.get("name"), operand.get("content_type"), content, operand.get("stream", False))
 
 
 def written(value: Any) -> Any:
@@ -124,8 +147,10 @@ def written(value: Any) -> Any:
             return {"$date": text}
         case BigInt(digits):
             return {"$bigint": str(digits)}
-        case File(name, content_type, content):
-            labels = {"name": name, "content_type": content_type}
+        case Span(low, high):
+            return {"$between": [low, high]}
+        case File(name, content_type, content, stream):
+            labels = {"name": name, "content_type": content_type, "stream": stream}
             return {"$file": {key: item for key, item in labels.items() if item} | text_or_base64(content)}
         case Absent():
             return {"$absent": True}

@@ -24,6 +24,8 @@ class Verdict(NamedTuple):
     output: str = ""
     exchange: dict[str, Any] | None = None
     """All that the SDK did, in the words of `expect`. Kept only on request."""
+    stale: tuple[str, ...] = ()
+    """The places of `known` that no longer differ."""
 
     @property
     def ok(self) -> bool:

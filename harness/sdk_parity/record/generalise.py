@@ -1,172 +1,205 @@
 """One expected value for all that the SDKs gave at a place, over several runs."""
 
-import itertools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ..judge.agreement import majority
-from ..judge.compare import Comparison, equal, has_type, is_number, item_at
+from ..judge.agreement import AGREE, majority
+from ..judge.compare import differing, equal, has_type
 from ..judge.secrets import Masker
-from ..model.pointer import child, split
-from ..model.values import ABSENT, Matcher
-from .patterns import is_signature, secret_matcher, text_matcher
-from .ranges import is_elapsed, number_matcher
-from .samples import Evidence, Samples, Unlike, pace, require_one_pace, varies
-from .ties import Varying, tied
-from .times import is_day, is_time, require_one_time
+from ..model.pointer import child, member, split
+from ..model.values import ABSENT, Matcher, Span, Value
+from .patterns import Unlike, secret_matcher, text_matcher
 
-AGREE = Matcher("$agree", True)
+Samples = Mapping[str, Sequence[Value]]
+"""The values at one place: for each SDK, one for each run. The first SDK settles what no majority does."""
+
+_NONCE = 10**6
+"""A number that is drawn from zero to more than this is an id, and its exact range means nothing."""
 
 
-def _member(samples: Samples, key: Any) -> Samples:
-    return [
-        [item_at(v, key) if isinstance(v, list) else v.get(key, ABSENT) for v in runs] for runs in samples
-    ]
+@dataclass(eq=False)
+class _Id:
+    at: str
+    matcher: Matcher
+    samples: Samples
+
+
+class Generaliser:
+    """Where the SDKs disagree it takes the majority's value, or the first's: judging that shows the rest."""
+
+    def __init__(self, masker: Masker, steady_runs: int, is_excused: Callable[[str, str], bool]) -> None:
+        """The first `steady_runs` were in one process. `is_excused` tells if an SDK has no say at a place."""
+        self.unlike: dict[str, str] = {}
+        """For each varying place where the SDKs mean different things: how."""
+        self.has_jitter = False
+        self._masker = masker
+        self._steady_runs = steady_runs
+        self._is_excused = is_excused
+        self._ids: list[_Id] = []
+        self._labels: set[str] = set()
+
+    @property
+    def ids(self) -> list[str]:
+        return [each.at for each in self._ids]
+
+    def generalise(self, samples: Samples, old: Value = ABSENT, at: str = "") -> Any:
+        """`old` is what was expected before, whose matchers stay wherever they still fit."""
+        draft = self._value(samples, old, at)
+        self._tie()
+        return _settled(draft)
+
+    def _value(self, samples: Samples, old: Value, at: str) -> Any:
+        samples = {name: runs for name, runs in samples.items() if not self._is_excused(name, at)} or samples
+        if isinstance(old, Matcher) and (kept := self._kept(old, samples, at)) is not None:
+            return kept
+        # An error's fields are checked only if named, so to leave one out would hide the difference.
+        kinds = [_kind(runs[0]) for runs in samples.values()]
+        kind = _common([each for each in kinds if each != "absent"] if at.startswith("/error/") else kinds)
+        alike = {name: [each for each in runs if _kind(each) == kind] for name, runs in samples.items()}
+        alike = {name: runs for name, runs in alike.items() if _kind(samples[name][0]) == kind}
+        values = [value for runs in alike.values() for value in runs]
+        if kind == "object":
+            keys = dict.fromkeys(key for value in values if isinstance(value, dict) for key in value)
+            is_data = at.count("/") > (2 if at.startswith("/wire") else 0)
+            if is_data and any(self._masker.key(key) != key for key in keys):
+                return AGREE
+            return self._members(alike, old, keys, at)
+        if kind == "list":
+            length = max(len(value) for value in values if isinstance(value, list))
+            return list(self._members(alike, old, map(str, range(length)), at).values())
+        return self._leaf(alike, at) if kind == "scalar" else ABSENT
+
+    def _members(self, samples: Samples, old: Value, keys: Iterable[str], at: str) -> dict[str, Any]:
+        members = {}
+        for key in keys:
+            inner = {name: [member(value, key) for value in runs] for name, runs in samples.items()}
+            members[key] = self._value(inner, member(old, key), child(at, key))
+        return {key: value for key, value in members.items() if value is not ABSENT}
+
+    def _kept(self, old: Matcher, samples: Samples, at: str) -> Matcher | None:
+        values = [value for runs in samples.values() for value in runs]
+        if old.kind == "$contains":
+            fits = all(isinstance(value, dict) for value in values)
+            return Matcher("$contains", self._members(samples, old, old.operand, at)) if fits else None
+        if old.label is None:
+            return None if any(differing(old, value) for value in values) else old
+        # If the tie no longer holds, that is a fault in the SDKs, and judging will show it.
+        self._labels.add(old.label)
+        if not isinstance(old.operand, list) or self._kept(old.operand[1], samples, at):
+            return old
+        shape = self._value(samples, ABSENT, at)
+        if not isinstance(shape, _Id):
+            return old
+        self._ids.remove(shape)
+        return Matcher("$same", [old.label, shape.matcher])
+
+    def _leaf(self, samples: Samples, at: str) -> Any:
+        values = [value for runs in samples.values() for value in runs]
+        secret = any(not equal(value, self._masker.at(at, value)) for value in values)
+        paces = {name: self._pace(runs) for name, runs in samples.items()}
+        if set(paces.values()) == {"never"}:
+            return AGREE if secret else self._steady([runs[0] for runs in samples.values()])
+        try:
+            if len(set(paces.values())) > 1:
+                raise Unlike(", and ".join(f"in {name} it changes {pace}" for name, pace in paces.items()))
+            matcher = _id_matcher(samples, at, secret)
+        except Unlike as unlike:
+            self.unlike.setdefault(at, str(unlike))
+            first = next(iter(samples))
+            return self._leaf({first: samples[first]}, at) if len(samples) > 1 else Matcher("$any", True)
+        self._ids.append(_Id(at, matcher, samples))
+        return self._ids[-1]
+
+    def _pace(self, runs: Sequence[Value]) -> str:
+        if _varies(runs[: self._steady_runs]) or _is_nonce(runs[0]):
+            return "from run to run"
+        return "with each process" if _varies(runs) else "never"
+
+    def _steady(self, values: list[Value]) -> Value:
+        value = _common(values)
+        if not isinstance(value, Span):
+            return value
+        if isinstance(value.sample, str):
+            if not all(equal(value, other) for other in values):
+                return AGREE
+            return Matcher("$regex", "[0-9.]+")
+        self.has_jitter = True
+        spans = [each for each in values if isinstance(each, Span) and equal(value, each)]
+        low, high = min(each.low for each in spans), max(each.high for each in spans)
+        return Matcher("$between", [math.floor(low), math.ceil(high)] if high - low >= 100 else [low, high])
+
+    def _tie(self) -> None:
+        """Ids that hold one value, as an idempotency key does over retries, get one label."""
+        groups: dict[str, list[_Id]] = defaultdict(list)
+        for each in self._ids:
+            groups[_print(each, next(iter(each.samples)))].append(each)
+        for name in {name for each in self._ids for name in each.samples}:
+            own: dict[str, _Id] = {}
+            for each in (each for each in self._ids if name in each.samples):
+                twin = own.setdefault(_print(each, name), each)
+                if not any(twin in group and each in group for group in groups.values()):
+                    self.unlike[each.at] = self.unlike[twin.at] = _TIED_IN_ONE
+        for group in (group for group in groups.values() if len(group) > 1):
+            label = _name(group[0].at)
+            while label in self._labels:
+                label += "'"
+            self._labels.add(label)
+            for each in group:
+                each.matcher = Matcher("$same", [label, each.matcher])
+
+
+_TIED_IN_ONE = "one SDK repeats a value here, and another makes a new one"
+
+
+def _print(place: _Id, sdk: str) -> str:
+    return repr([_sample(value) for value in place.samples[sdk]])
+
+
+def _id_matcher(samples: Samples, at: str, secret: bool) -> Matcher:
+    columns = [[_sample(value) for value in runs] for runs in samples.values()]
+    values = [value for column in columns for value in column]
+    if all(isinstance(value, str) for value in values):
+        texts = [list(map(str, column)) for column in columns]
+        header = split(at)[:3:2] == ["wire", "headers"]
+        return secret_matcher(texts, _name(at)) if secret else text_matcher(texts, _name(at), header=header)
+    kind = next((name for name in ("integer", "bytes") if all(has_type(v, name) for v in values)), None)
+    if kind is None or at.startswith("/waits_ms"):
+        raise Unlike('it varies in a way that the harness does not set. Write a matcher, such as "$between"')
+    return Matcher("$type", kind)
+
+
+def _sample(value: Value) -> Value:
+    return value.sample if isinstance(value, Span) else value
+
+
+def _is_nonce(value: Value) -> bool:
+    return isinstance(value, Span) and value.low <= 1 and value.high >= _NONCE and has_type(value, "integer")
+
+
+def _varies(runs: Sequence[Value]) -> bool:
+    return not all(equal(runs[0], value) for value in runs[1:])
+
+
+def _kind(value: Value) -> str:
+    if isinstance(value, dict | list):
+        return "object" if isinstance(value, dict) else "list"
+    return "absent" if value is ABSENT else "scalar"
+
+
+def _common(values: Sequence[Value]) -> Value:
+    common = majority(values)
+    return next(iter(values), "absent") if common is AGREE else common
 
 
 def _name(at: str) -> str:
     return next(step for step in reversed(split(at)) if not step.isdigit())
 
 
-class Generaliser:
-    """Where the SDKs disagree it takes the majority's value, or the first's: judging that shows the rest."""
-
-    def __init__(self, evidence: Evidence, masker: Masker, wait_slack: float) -> None:
-        self.unlike: dict[str, str] = {}
-        """For each varying place where the SDKs mean different things: how."""
-        self.in_doubt = False
-        """More runs could give a narrower matcher, or show a difference."""
-        self._evidence = evidence
-        self._masker = masker
-        self._wait_slack = wait_slack
-        self._varying: list[Varying] = []
-        self._labels: set[str] = set()
-
-    def expectation(self, samples: Samples, old: Any) -> Any:
-        """`old` is what was expected before, whose matchers stay wherever they still fit."""
-        draft = self._value(samples, old, "")
-        waits = (exchange.get("waits_ms", ()) for runs in samples for exchange in runs)
-        longest = [max(gap) for gap in itertools.zip_longest(*waits, fillvalue=0)]
-        for places, in_every_sdk in tied(self._varying, longest):
-            label = _name(places[0].at)
-            while label in self._labels:
-                label += "'"
-            self._labels.add(label)
-            for place in places:
-                place.matcher = Matcher("$same", [label, place.matcher])
-                if not in_every_sdk:
-                    self.unlike[place.at] = "one SDK repeats a value here, and another makes a new one"
-        return _settled(draft)
-
-    def _value(self, samples: Samples, old: Any, at: str) -> Any:
-        values = [value for runs in samples for value in runs]
-        if all(value is ABSENT for value in values):
-            return ABSENT
-        if isinstance(old, Matcher) and (kept := self._kept(old, samples, at)) is not None:
-            return kept
-        if all(isinstance(value, dict) for value in values):
-            keys = dict.fromkeys(key for value in values for key in value)
-            if at.count("/") > (2 if at.startswith("/wire") else 0) and any(
-                self._masker.key(k) != k for k in keys
-            ):
-                return AGREE
-            return self._members(samples, old if isinstance(old, dict) else {}, keys, at)
-        if all(isinstance(value, list) for value in values):
-            olds = old if isinstance(old, list) else []
-            length = self._common([len(runs[0]) for runs in samples])
-            return [
-                self._value(_member(samples, index), item_at(olds, index), f"{at}/{index}")
-                for index in range(length)
-            ]
-        if any(value is ABSENT or isinstance(value, dict | list) for value in values):
-            # The shapes differ. One SDK's own runs still say what varies, so only the real difference shows.
-            firsts = [runs[0] for runs in samples]
-            # An error's fields are checked only if named, so to leave one out would hide the difference.
-            present = [value for value in firsts if value is not ABSENT]
-            chosen = self._common(present if present and at.startswith("/error/") else firsts)
-            runs = next(runs for runs in samples if runs[0] is chosen)
-            alike = [value for value in runs if type(value) is type(chosen)]
-            return self._value([alike], old, at)
-        return self._leaf(samples, values, at)
-
-    def _members(self, samples: Samples, old: dict[str, Any], keys: Any, at: str) -> dict[str, Any]:
-        members = {
-            key: self._value(_member(samples, key), old.get(key, ABSENT), child(at, key)) for key in keys
-        }
-        return {key: value for key, value in members.items() if value is not ABSENT}
-
-    def _kept(self, old: Matcher, samples: Samples, at: str) -> Matcher | None:
-        values = [value for runs in samples for value in runs]
-        if old.kind == "$contains":
-            if not all(isinstance(value, dict) for value in values):
-                return None
-            return Matcher("$contains", self._members(samples, old.operand, old.operand, at))
-        if old.label is not None:
-            # If the tie no longer holds, that is a fault in the SDKs, and judging will show it.
-            self._labels.add(old.label)
-            if not isinstance(old.operand, list) or self._kept(old.operand[1], samples, at):
-                return old
-            shape = self._value(samples, ABSENT, at)
-            if not isinstance(shape, Varying):
-                return old
-            self._varying = [each for each in self._varying if each is not shape]
-            return Matcher("$same", [old.label, shape.matcher])
-        comparison = Comparison()
-        for value in values:
-            comparison.compare(old, value, at)
-        return None if comparison.differences else old
-
-    def _leaf(self, samples: Samples, values: list[Any], at: str) -> Any:
-        secret = any(not equal(value, self._masker.at(at, value)) for value in values)
-        is_wait, name = at.startswith("/waits_ms"), _name(at)
-        slack = self._wait_slack if is_wait else 0
-        if not any(map(varies, samples)) and not slack:
-            return AGREE if secret else self._common([runs[0] for runs in samples])
-        try:
-            place = Varying(at, self._matcher(samples, at, secret, slack), samples, timed=is_signature(name))
-        except Unlike as unlike:
-            self.unlike[at] = str(unlike)
-            return AGREE
-        place.timed |= is_time(samples[0])
-        is_id = isinstance(values[0], str) or (
-            type(values[0]) is int and not is_wait and not is_elapsed(name)
-        )
-        if is_id and all(map(varies, samples)) and not is_day(samples[0]):
-            self._varying.append(place)
-        return place
-
-    def _matcher(self, samples: Samples, at: str, secret: bool, slack: float) -> Matcher:
-        values = [value for runs in samples for value in runs]
-        steps, name, (_, fresh, lag) = split(at), _name(at), self._evidence
-        numeric = all(map(is_number, values))
-        if not numeric or any(map(is_time, samples)):
-            require_one_pace([pace(runs, fresh) for runs in samples])
-            require_one_time(samples, lag)
-        if numeric:
-            matcher, in_doubt = number_matcher(samples, name, fresh, sent=steps[0] == "wire", slack=slack)
-        elif not all(isinstance(value, str) for value in values):
-            return _type_matcher(values)
-        elif secret:
-            return secret_matcher(samples, name)
-        else:
-            matcher, in_doubt = text_matcher(samples, name, header=steps[:3:2] == ["wire", "headers"])
-        self.in_doubt |= in_doubt
-        return matcher
-
-    @staticmethod
-    def _common(values: list[Any]) -> Any:
-        common = majority(values)
-        return values[0] if isinstance(common, Matcher) else common
-
-
-def _type_matcher(values: list[Any]) -> Matcher:
-    for name in ("date", "bytes", "boolean"):
-        if all(has_type(value, name) for value in values):
-            return Matcher("$type", name)
-    raise Unlike("its type varies")
-
-
 def _settled(value: Any) -> Any:
-    if isinstance(value, Varying):
+    if isinstance(value, _Id):
         return value.matcher
     if isinstance(value, Matcher) and value.kind == "$contains":
         return Matcher("$contains", _settled(value.operand))

@@ -1,30 +1,29 @@
 """Works out the `ignore_headers` that would settle cases which differ only in headers."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from ..judge.credentials import at_credential
 from ..model.pointer import split
-from ..model.values import ABSENT
 from ..model.verdict import CaseResult, Difference
 
 # The SDKs agree on these here, and would fail on a colleague's machine.
 _ABOUT_THE_MACHINE = re.compile(r"x-.*-(os|arch|platform|(os|runtime)-version)")
 _ABOUT_THE_CLIENT = re.compile(
-    r"^accept|(^|-)(agent|ua|lang|language|runtime|sdk|lib|library|package|platform|os|arch|async|telemetry)(-|$)"
+    r"^accept(-encoding)?$|(^|-)(agent|ua|lang|language|runtime|sdk|lib|library|package|platform|os|arch|async|telemetry)(-|$)"
     r"|client(-(name|version|info))?$|^x-(stainless|fern|speakeasy)-"
 )
-_NEVER = re.compile(r"content-type|.*idempoten.*")
+_NEVER = re.compile(r"content-type|.*(idempoten|api-version|tenant).*")
 
 
-def headers_to_ignore(failures: Iterable[tuple[CaseResult, Container[str]]]) -> dict[str, list[str]]:
-    """For each file: its whole list, with the additions. Each failure comes with its places of sure drift."""
+def headers_to_ignore(failures: Iterable[CaseResult]) -> dict[str, list[str]]:
+    """For each file: its whole list, with the additions."""
     lists: dict[str, list[str]] = {}
-    for (case, verdicts, _), drift in failures:
+    for case, verdicts, _ in failures:
         differences = [each for verdict in verdicts.values() for each in verdict.differences]
         if not all(map(_is_in_a_plain_header, differences)):
             continue
-        names = [split(each.at)[3] for each in differences if _may_be_its_own(each, drift)]
+        names = list(filter(describes_the_client, (split(each.at)[3] for each in differences)))
         if not names:
             continue
         for request in case.expected_requests:
@@ -41,7 +40,6 @@ def _is_in_a_plain_header(difference: Difference) -> bool:
     return is_header and not _NEVER.fullmatch(steps[3]) and not at_credential(difference.at)
 
 
-def _may_be_its_own(difference: Difference, drift: Container[str]) -> bool:
-    """A header that an SDK lacks, or means otherwise, matters unless it only describes the client."""
-    matters = difference.expected is ABSENT or difference.actual is ABSENT or difference.at in drift
-    return not matters or _ABOUT_THE_CLIENT.search(split(difference.at)[3]) is not None
+def describes_the_client(header: str) -> bool:
+    """Any other header may matter to the server, as an API version or a tenant does."""
+    return _ABOUT_THE_CLIENT.search(header) is not None and not _NEVER.fullmatch(header)

@@ -1,34 +1,31 @@
-"""Runs cases until it knows what varies, drafts their expectations, and writes those that hold."""
+"""Drafts the expectations of cases, judges the SDKs by them, and writes those that hold."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from ..contract.document import Document, Span
-from ..contract.editor import Editor
 from ..contract.fixtures import read_case
+from ..contract.rewriter import Rewriter
 from ..gate import Gate
 from ..judge.compare import equal
+from ..judge.errors import in_words
+from ..judge.known import amended
+from ..judge.modes import manner_of, out_of_mode
 from ..judge.secrets import Masker
 from ..judge.verdicts import judge
 from ..judge.wire import REPLY_MISFITS
 from ..model import jsontext
 from ..model.case import Case
-from ..model.observation import Raised
-from ..model.pointer import child, covers
+from ..model.observation import Origin
+from ..model.pointer import child
 from ..model.schema import Invalid, validate
-from ..model.values import ABSENT, marker
+from ..model.values import marker
 from ..model.verdict import CaseResult, Difference
-from .draft import Draft, draft_expect, with_error_type
-from .errors import objection, unchecked
+from .draft import draft_expect, is_excused
 from .ignoring import headers_to_ignore
-from .samples import Evidence, Runs
-from .sampling import Sampler
+from .sampling import Evidence, Sampler
 from .update import changes, patched
 
 _BATCH = 500
-_FINDING = re.compile(r".*_fuzz_\d+", re.DOTALL)
-"""`parity fuzz --save` names an operation so. It cannot know how the SDKs will be fixed."""
 
 
 class Recording(NamedTuple):
@@ -37,11 +34,11 @@ class Recording(NamedTuple):
     changes: tuple[Difference, ...] = ()
     """For an update, or a count of replies: `expected` is the old value, and `actual` the new."""
     reason: str = ""
-    """For a refusal: why. Otherwise what the expectation leaves unchecked, if that differs."""
+    """For a refusal: why."""
     judged: CaseResult | None = None
     """For a refusal: how the SDKs fare against the draft."""
-    unlike: tuple[str, ...] = ()
-    """For a refusal: the varying places where the SDKs mean different things."""
+    operation: dict[str, Any] | None = None
+    """The case as it is to be written."""
 
 
 class RecordResult(NamedTuple):
@@ -54,149 +51,121 @@ class RecordResult(NamedTuple):
         return all(each.status != "refused" for each in self.cases)
 
 
+class _Refusal(Exception):
+    def __init__(self, reason: str, judged: CaseResult | None = None) -> None:
+        self.reason, self.judged = reason, judged
+
+
 def record(gate: Gate, cases: Sequence[Case], *, update: bool = False) -> RecordResult:
     gate.require_two_sdks("`parity record`")
     wanted = [case for case in cases if update or case.expect is None]
-    recorder = _Recorder(gate)
-    recordings = [
-        recording
-        for start in range(0, len(wanted), _BATCH)
-        for recording in recorder.batch(wanted[start : start + _BATCH])
-    ]
-    recorder.save()
-    return RecordResult(
-        recordings, headers_to_ignore((each.judged, each.unlike) for each in recordings if each.judged)
-    )
+    batches = [wanted[start : start + _BATCH] for start in range(0, len(wanted), _BATCH)]
+    recordings = gate.with_exits(lambda: [each for batch in batches for each in _recordings(gate, batch)])
+    rewriter = Rewriter(gate.contract)
+    for each in recordings:
+        if each.operation is not None:
+            rewriter.change(each.case, each.operation)
+    rewriter.save()
+    return RecordResult(recordings, headers_to_ignore(each.judged for each in recordings if each.judged))
+
+
+def _recordings(gate: Gate, cases: Sequence[Case]) -> Iterator[Recording]:
+    sampler = Sampler(gate, cases)
+    for evidence in sampler.evidence.values():
+        for sdk in gate.sdks:
+            if manner := manner_of(sdk, evidence.runs[0][sdk.name]):
+                gate.manners[sdk.name][manner] += 1
+    recorders = [_Recorder(gate, case, sampler.evidence[case.name]) for case in cases]
+    open_cases = {each.case.name: each.case for each in recorders if not each.holds()}
+    sampler.look_closer(list(open_cases.values()))
+    for each in recorders:
+        yield each.recording() if each.case.name in open_cases else Recording(each.case, "unchanged")
 
 
 class _Recorder:
-    def __init__(self, gate: Gate) -> None:
+    """Decides on one case."""
+
+    def __init__(self, gate: Gate, case: Case, evidence: Evidence) -> None:
+        # Listed places are for `parity accept` to pin. Until then they excuse an SDK from what is recorded.
+        self._lenient = {name: known._replace(pinned=True) for name, known in case.known.items()}
         self._gate = gate
-        self._documents = dict(gate.contract.documents)
-        self._editors: dict[str, Editor] = {}
+        self._evidence = evidence
+        self.case = case
 
-    def batch(self, cases: Sequence[Case]) -> Iterator[Recording]:
-        sampler = Sampler(self._gate, cases)
-        open_cases = [
-            case for case in sampler.sound(cases) if not self._holds(case, sampler.evidence(case).runs)
-        ]
-        sampler.probe(open_cases)
-        sampler.settle(open_cases, lambda case: self._draft(case, sampler.evidence(case)).in_doubt)
-        late = {each.case: each.sdk for each in self._gate.pool.late_requests()}
-        for case in cases:
-            if case.name in late:
-                yield Recording(
-                    case, "refused", reason=f"{late[case.name]} sent a request after the call was over"
-                )
-            else:
-                yield self._decide(case, sampler.evidence(case))
+    def holds(self) -> bool:
+        return self.case.expect is not None and not list(self._failures(self.case))
 
-    def _holds(self, case: Case, runs: Runs) -> bool:
-        return case.expect is not None and self._failure(case, runs) is None
+    def recording(self) -> Recording:
+        masker = self._gate.masker(self.case, *self._evidence.all_runs)
+        try:
+            self._require_an_outcome()
+            return self._drafted(masker)
+        except _Refusal as no:
+            return Recording(self.case, "refused", (), masker.text(no.reason), no.judged)
 
-    def _draft(self, case: Case, evidence: Evidence, masker: Masker | None = None) -> Draft:
+    def _failures(self, case: Case) -> Iterator[CaseResult]:
+        """The runs that fail the case, as they may be shown."""
         gate = self._gate
-        trusted = [sdk for sdk in gate.sdks if sdk.name not in case.known] or gate.sdks
-        return draft_expect(case, trusted, evidence, masker or gate.masker(case, *evidence.runs))
-
-    def _failure(self, case: Case, runs: Runs) -> CaseResult | None:
-        """The first run that fails the case, as it may be shown."""
-        for observed in runs:
-            result = judge(case, self._gate.sdks, observed)
+        for observed in self._evidence.all_runs:
+            modes = {
+                sdk.name: [difference]
+                for sdk in gate.sdks
+                if (manner := manner_of(sdk, observed[sdk.name]))
+                and (difference := out_of_mode(sdk, gate.manners[sdk.name], manner))
+            }
+            result = judge(case._replace(known=self._lenient), gate.sdks, observed)
+            result = amended(result, modes) if modes else result
             if not result.ok:
-                return self._gate.shown(result, observed)
-        return None
+                yield gate.shown(result, observed)
 
-    def _decide(self, case: Case, evidence: Evidence) -> Recording:
-        gate, runs = self._gate, evidence.runs
-        for observed in runs:
+    def _require_an_outcome(self) -> None:
+        gate, case = self._gate, self.case
+        for observed in self._evidence.all_runs:
             if any(seen.problem for seen in observed.values()):
                 judged = gate.shown(judge(case._replace(expect=None), gate.sdks, observed), observed)
                 verdicts = {name: judged.verdicts[name] for name, seen in observed.items() if seen.problem}
-                return Recording(case, "refused", reason="it did not run", judged=CaseResult(case, verdicts))
-        if self._holds(case, runs):
-            return Recording(case, "unchanged")
-        masker = gate.masker(case, *runs)
-        is_finding = case.expect is None and _FINDING.fullmatch(case.name) is not None
-        for name, seen in runs[0].items():
-            # A finding comes from a call that works, so only a signature can say that it is wrong.
-            suspect = seen.error and (seen.error.refused if is_finding else not seen.error.own)
-            if seen.error and suspect and not seen.requests and name not in case.known:
-                error = masker.text(f"{seen.error.types[0]}: {seen.error.message}")
-                reason = f"{name} raised a foreign error before any request. Is the call right?\n{error}"
-                return Recording(case, "refused", reason=reason)
+                raise _Refusal("it did not run", CaseResult(case, verdicts))
+        for name, seen in self._evidence.runs[0].items():
+            # A finding comes from a call that works, so its arguments are not in doubt.
+            is_foreign = seen.error and seen.error.origin != Origin.SDK and not case.finding
+            if seen.error and is_foreign and not seen.requests and not is_excused(case, name, "/error"):
+                cause = f"{name} raised a foreign error before any request. Is the call right?"
+                raise _Refusal(f"{cause}\n{in_words(seen.error)}")
+
+    def _drafted(self, masker: Masker) -> Recording:
+        gate, case = self._gate, self.case
         operation = gate.contract.operation(case)
-        used = max(len(seen.requests) for observed in runs for seen in observed.values())
-        dropped = is_finding and used < case.scripted
-        fitted = _with_first_replies(operation, used) if dropped else operation
-        expect, unlike, _ = self._draft(case, evidence, masker)
-        errors = _errors(case, runs)
-        if is_finding and used > 1 and all(seen.waits_ms is not None for seen in runs[0].values()):
-            expect.setdefault("waits_ms", [0] * (used - 1))  # Not to wait may be the very fix.
+        used = max(len(seen.requests) for observed in self._evidence.runs for seen in observed.values())
+        dropped = case.finding and case.expect is None and used < case.scripted
+        expect, unlike = draft_expect(case, gate.sdks, self._evidence, masker)
         if case.expect is not None:
-            failing = [
-                d.at
-                for observed in runs
-                for v in judge(case, gate.sdks, observed).verdicts.values()
-                for d in v.differences
-            ]
-            expect = patched(operation["expect"], expect, failing)
-            errors = errors if any(covers("/error", at) for at in failing) else {}
-        used_to_return = case.expect is not None and case.expect.error is ABSENT
-        if errors and (why := objection(errors, used_to_return=used_to_return)):
-            return Recording(case, "refused", reason=masker.text(why))
-        try:
-            drafted = self._reread(case, fitted | {"expect": expect})
-        except Invalid as invalid:
-            return Recording(
-                case, "refused", reason=masker.text(f"what it did cannot be written down: {invalid.cause}")
-            )
-        if failure := self._failure(drafted, runs):
-            reason = masker.text(_why(failure, unlike))
-            return Recording(case, "refused", reason=reason, judged=failure, unlike=tuple(unlike))
+            verdicts = (each for result in self._failures(case) for each in result.verdicts.values())
+            expect = patched(operation["expect"], expect, [d.at for v in verdicts for d in v.differences])
+        operation = (_with_first_replies(operation, used) if dropped else operation) | {"expect": expect}
+        drafted = self._reread(operation)
+        if (failure := next(self._failures(drafted), None)) or unlike:
+            raise _Refusal(_why(failure, unlike), failure)
         if place := next(_credentials(expect, "", masker), None):
-            reason = f"its expectation would hold, at {place}, a credential that is not in the contract"
-            return Recording(case, "refused", reason=masker.text(reason))
-        self._write(case, operation, fitted | {"expect": expect})
-        notes = masker.text("\n".join(unchecked(errors, list(expect.get("error", ()))))) if errors else ""
+            raise _Refusal(
+                f"its expectation would hold, at {place}, a credential that is not in the contract"
+            )
         if case.expect is None:
             counts = (Difference("/replies", case.scripted, used),) if dropped else ()
-            return Recording(case, "recorded", counts, notes)
-        return Recording(case, "updated", tuple(map(masker.difference, changes(case, drafted))), notes)
+            return Recording(case, "recorded", counts, operation=operation)
+        return Recording(
+            case, "updated", tuple(map(masker.difference, changes(case, drafted))), operation=operation
+        )
 
-    def _reread(self, case: Case, operation: dict[str, Any]) -> Case:
+    def _reread(self, operation: dict[str, Any]) -> Case:
         """The case as the next run will load it."""
-        operation = jsontext.loads(jsontext.dumps(operation))
-        validate(operation, "contract", "operation")
+        case, operation = self.case, jsontext.loads(jsontext.dumps(operation))
         names = [sdk.name for sdk in self._gate.config.sdks]
-        reread = read_case(operation, case.scope, case.position, case.config, names)
+        try:
+            validate(operation, "contract", "operation")
+            reread = read_case(operation, case.scope, case.position, case.config, names)
+        except Invalid as invalid:
+            raise _Refusal(f"what it did cannot be written down: {invalid.cause}") from None
         return case._replace(expect=reread.expect, replies=reread.replies)
-
-    def _write(self, case: Case, old: dict[str, Any], new: dict[str, Any]) -> None:
-        document = self._documents[case.scope.file]
-        if isinstance(document.value.get("operations"), list):
-            span, value = document.operations[case.position], document.value["operations"][case.position]
-        else:
-            document, span, value = self._through_includes(document, document.span([]), document.value)
-            for key in ("operations", case.position):
-                span = next(member for member in document.members(span.value) if member.key == key)
-                document, span, value = self._through_includes(document, span, value[key])
-        document, span, _ = self._through_includes(document, span, value)
-        if document.name not in self._editors:
-            self._editors[document.name] = Editor(document)
-        self._editors[document.name].change(span, old, new)
-
-    def _through_includes(self, document: Document, span: Span, value: Any) -> tuple[Document, Span, Any]:
-        while isinstance(value, dict) and marker(value) == "$include":
-            included = Document(document.path.parent / value["$include"])
-            document = self._documents.setdefault(included.name, included)
-            value = document.value
-            span = document.span([])._replace(end=len(document.text.rstrip()))
-        return document, span, value
-
-    def save(self) -> None:
-        for editor in self._editors.values():
-            editor.save()
 
 
 def _with_first_replies(operation: dict[str, Any], count: int) -> dict[str, Any]:
@@ -212,13 +181,6 @@ def _with_first_replies(operation: dict[str, Any], count: int) -> dict[str, Any]
     return {key: value for key, value in operation.items() if key not in ("replies", "response", "transport")}
 
 
-def _errors(case: Case, runs: Runs) -> dict[str, Raised]:
-    """The error of each SDK whose word counts, if all of them raised one."""
-    names = with_error_type(case, list(runs[0]))
-    errors = {name: error for name in names if (error := runs[0][name].error)}
-    return errors if len(errors) == len(names) else {}
-
-
 def _credentials(value: Any, at: str, masker: Masker) -> Iterator[str]:
     """The places at which a written expectation holds a secret."""
     if isinstance(value, dict) and marker(value) in ("$type", "$same"):
@@ -232,17 +194,19 @@ def _credentials(value: Any, at: str, masker: Masker) -> Iterator[str]:
         yield at
 
 
-def _why(failure: CaseResult, unlike: Mapping[str, str]) -> str:
-    differences = [each for verdict in failure.verdicts.values() for each in verdict.differences]
+def _why(failure: CaseResult | None, unlike: Mapping[str, str]) -> str:
+    verdicts = list(failure.verdicts.values()) if failure else []
+    differences = [each for verdict in verdicts for each in verdict.differences]
+    if any(verdict.status == "error" for verdict in verdicts):
+        return "it did not run"
     if (
         differences
         and all(each.note in REPLY_MISFITS for each in differences)
-        and not any(v.ok for v in failure.verdicts.values())
+        and not any(v.ok for v in verdicts)
     ):
         return "its replies do not fit the requests"
-    if not differences:
+    if failure and not differences:
         return 'its "known" no longer holds'
-    places = {each.at for each in differences}
-    return "\n".join(
-        ["the SDKs do not agree", *(f"{at}: {how}" for at, how in unlike.items() if at in places)]
-    )
+    if verdicts and all(any(each.at == "/error" for each in v.differences) for v in verdicts):
+        return "every SDK broke down, which is no outcome to expect"
+    return "\n".join(["the SDKs do not agree", *(f"{at}: {how}" for at, how in unlike.items())])

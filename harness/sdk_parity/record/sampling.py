@@ -1,127 +1,135 @@
-"""Runs cases as often, and in as many processes, as it takes to see what varies in them."""
+"""Runs cases as often, and in as many processes, as it takes to see what in them is an id."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from ..driver.pool import Pool
-from ..gate import CLOCK_STEP_MS, Gate
-from ..judge.agreement import describe_exchanges
-from ..model import jsontext
+from ..gate import Gate, Observed
+from ..judge.agreement import splits
+from ..judge.compare import equal
+from ..judge.exchanges import describe_exchanges
+from ..judge.freshness import twice
 from ..model.case import Case
 from ..model.observation import Observation
-from ..model.pointer import child
-from ..model.values import written
-from .patterns import steady_words
-from .samples import Evidence, varies
-from .times import tells_real_time
+from ..model.pointer import leaves
+from ..model.values import Span, Value
+from .patterns import leading_id, shows_its_shape
 
 _RUNS = 20
-"""For a case that varies: two runs say that it does, but not how widely."""
-_RUNS_IN_DOUBT = (60, 180)
+"""For an id whose alphabet and length two runs do not show."""
 _PROCESSES = 6
-"""Further ones, for a value that is made once in each."""
+"""For an id that is made once in each process."""
 
-_Runs = dict[str, list[Mapping[str, Observation]]]
+
+@dataclass
+class Evidence:
+    """The runs of one case."""
+
+    runs: list[Observed]
+    restarted: list[Observed] = field(default_factory=list)
+    """Each in new processes."""
+    doubled: Observed | None = None
+    """With the call made twice on one client."""
+
+    @property
+    def all_runs(self) -> list[Observed]:
+        return self.runs + self.restarted
+
+    @property
+    def is_sound(self) -> bool:
+        return not any(seen.problem for observed in self.all_runs for seen in observed.values())
 
 
 class Sampler:
-    """Gathers the evidence for one batch of cases."""
-
     def __init__(self, gate: Gate, cases: Sequence[Case]) -> None:
         self._gate = gate
-        self._runs: _Runs = {case.name: [] for case in cases}
-        self._fresh: _Runs = {case.name: [] for case in cases}
-        started, self._lag = time.monotonic(), 0.0
-        self._run(cases, 1)
-        self._lag = time.monotonic() - started
-        self._run(cases, 2)
-        self._run([case for case in self.sound(cases) if self._may_vary(case)], _RUNS)
+        self.evidence = {case.name: Evidence([observed]) for case, observed in gate.observe(cases)}
 
-    def evidence(self, case: Case) -> Evidence:
-        fresh = self._fresh[case.name]
-        return Evidence([*self._runs[case.name], *fresh], len(fresh), self._lag)
-
-    def sound(self, cases: Sequence[Case]) -> list[Case]:
-        """Those that every SDK has run to their end each time."""
-        return [
-            case
-            for case in cases
-            if not any(seen.problem for observed in self.evidence(case).runs for seen in observed.values())
-        ]
-
-    def probe(self, cases: Sequence[Case]) -> None:
-        """Looks again at what stood still so far, and may yet be a process's own id or the time."""
-        ticking = [case for case in cases if tells_real_time(_text(self._exchanges(case, slice(1, 2))))]
-        if ticking:
-            time.sleep(1)  # A clock that cannot be set ahead has to move by itself.
-            self._run(ticking, _RUNS + 1)
-        names = {case.name for case in ticking}
-        steady = {case.name: self._steady(case) for case in cases}
-        suspects = [case for case in cases if case.name in names or len(set(steady[case.name])) > 1]
-        self._run_afresh(suspects)
-        moved = [case for case in self.sound(suspects) if self._steady(case) != steady[case.name]]
-        self._run(moved, _RUNS)
-        for _ in range(_PROCESSES - 1):
-            self._run_afresh(moved)
-
-    def settle(self, cases: Sequence[Case], in_doubt: Callable[[Case], bool]) -> None:
-        """Gives more runs to the cases in doubt, unless their replies take real time."""
-        cases = [case for case in cases if len(self._runs[case.name]) >= _RUNS and _is_quick(case)]
-        for count in _RUNS_IN_DOUBT:
-            cases = list(filter(in_doubt, self.sound(cases)))
-            self._run(cases, count)
-
-    def _may_vary(self, case: Case) -> bool:
-        """Jitter with a cap or a floor often gives one wait twice."""
-        sleeps = any(any(seen.waits_ms or ()) for seen in self._runs[case.name][0].values())
-        return (sleeps and _is_quick(case)) or varies(self._exchanges(case))
-
-    def _run(self, cases: Sequence[Case], count: int) -> None:
-        """Brings each case up to that many runs, each with its clock further ahead."""
-        due = [(case, len(self._runs[case.name])) for case in self.sound(cases)]
-        turns = (_ahead(case, turn) for turn in range(count) for case, done in due if turn >= done)
+    def look_closer(self, cases: Sequence[Case]) -> None:
+        for case, observed in self._gate.observe(case._replace(turn=1) for case in self._sound(cases)):
+            self.evidence[case.name].runs.append(observed)
+        varying = [case for case in self._sound(cases) if self._moved(case, 1)]
+        self._measure(varying)
+        varying = [case for case in varying if self._moved(case, 1)]
+        self._double(varying)
+        unclear = [case for case in varying if not all(map(shows_its_shape, self._moved(case, 1).values()))]
+        turns = (case._replace(turn=turn) for turn in range(2, _RUNS) for case in unclear)
         for case, observed in self._gate.pool.run(turns):
-            self._runs[case.name].append(observed)
+            self._add(self.evidence[case.name].runs, case, observed)
+        self._restart(self._sound(cases))
 
-    def _run_afresh(self, cases: Sequence[Case]) -> None:
-        if cases := self.sound(cases):
-            with Pool(self._gate.sdks, self._gate.pool.options, build=lambda *_: None) as pool:
-                for case, observed in pool.run(cases):
-                    self._fresh[case.name].append(observed)
+    def _sound(self, cases: Sequence[Case]) -> list[Case]:
+        return [case for case in cases if self.evidence[case.name].is_sound]
 
-    def _exchanges(self, case: Case, runs: slice = slice(None)) -> list[dict[str, dict[str, Any]]]:
-        return [describe_exchanges(case, self._gate.sdks, each) for each in self.evidence(case).runs[runs]]
+    def _add(self, runs: list[Observed], case: Case, observed: Observed) -> None:
+        """Bounds are measured, so later runs can share them."""
+        first = self.evidence[case.name].runs[0]
+        runs.append({name: seen._replace(bounds=first[name].bounds) for name, seen in observed.items()})
 
-    def _steady(self, case: Case) -> list[frozenset[tuple[str, str]]]:
-        """For each SDK: the values, and the words of texts, that all of its runs have at a place."""
-        exchanges = self._exchanges(case)
-        return [frozenset(_steady([each[sdk.name] for each in exchanges], "")) for sdk in self._gate.sdks]
+    def _moved(self, case: Case, run: int) -> dict[tuple[str, str], Value]:
+        """By SDK and place: the values that are other in that run than in the first."""
+        runs = self.evidence[case.name].all_runs
+        if all(_repeats(runs[0][name], seen) for name, seen in runs[run].items()):
+            return {}
+        first, other = (dict(self._leaves(case, runs[index])) for index in (0, run))
+        return {key: value for key, value in other.items() if not equal(first.get(key), value)}
+
+    def _leaves(self, case: Case, observed: Observed) -> Iterator[tuple[tuple[str, str], Value]]:
+        for name, described in describe_exchanges(case, self._gate.sdks, observed).items():
+            fields = observed[name].error.fields if observed[name].error else {}  # type: ignore[union-attr]
+            whole: Value = described | {"error": {k: v for k, v in fields.items() if isinstance(v, str)}}
+            yield from (((name, at), value) for at, value in leaves(whole))
+
+    def _measure(self, cases: Sequence[Case]) -> None:
+        """A number that varies may be jitter. Its bounds then are the same at both turns."""
+        numeric = [case for case in cases if any(map(_is_number, self._moved(case, 1).values()))]
+        turns = [(case, turn) for case in numeric for turn in (0, 1)]
+        runs = [(case._replace(turn=turn), self.evidence[case.name].runs[turn]) for case, turn in turns]
+        for (case, turn), observed in zip(turns, self._gate.all_measured(runs), strict=True):
+            self.evidence[case.name].runs[turn] = observed
+
+    def _double(self, cases: Sequence[Case]) -> None:
+        doubled = (twice(case, self.evidence[case.name].runs[0]) for case in cases)
+        for case, observed in self._gate.pool.run(doubled):
+            self.evidence[case.name].doubled = observed
+
+    def _restart(self, cases: Sequence[Case]) -> None:
+        """A value that stands still, and is another in each SDK, may be the id of its process."""
+        suspects: dict[str, list[Case]] = {}
+        for case in cases:
+            for values in self._standing_apart(case):
+                suspects.setdefault(repr(values), []).append(case)
+        if not suspects:
+            return
+        self._gate.pool.restart()
+        firsts = {each[0].name: each[0] for each in suspects.values()}
+        after = {
+            case.name: repr(list(self._standing_apart(case, observed)))
+            for case, observed in self._gate.pool.run(firsts.values())
+        }
+        moved = {c.name: c for key, each in suspects.items() if key not in after[each[0].name] for c in each}
+        for turn in range(_PROCESSES if moved else 0):
+            self._gate.pool.restart()
+            for case, observed in self._gate.pool.run(each._replace(turn=turn) for each in moved.values()):
+                self._add(self.evidence[case.name].restarted, case, observed)
+
+    def _standing_apart(self, case: Case, observed: Observed | None = None) -> Iterator[list[Value]]:
+        runs = self.evidence[case.name].runs
+        found = splits(case, self._gate.sdks, observed or runs[0])
+        moved = {at for _, at in self._moved(case, 1)} if found else set()
+        for at, values in found:
+            if {type(value) for value in values.values()} not in ({str}, {int}):
+                continue
+            if at not in moved:
+                yield list(values.values())
+            elif all(ids := [leading_id(value) for value in values.values()]):
+                yield list(ids)
 
 
-def _is_quick(case: Case) -> bool:
-    return not any(reply.delay_ms or reply.fault == "hang" for reply in case.replies)
+def _repeats(one: Observation, other: Observation) -> bool:
+    return (one.requests, one.outcomes, one.done_ms) == (other.requests, other.outcomes, other.done_ms)
 
 
-def _ahead(case: Case, turn: int) -> Case:
-    return case._replace(clock_ms=turn * CLOCK_STEP_MS)
-
-
-def _text(value: Any) -> str:
-    return jsontext.dumps(written(value))
-
-
-def _steady(values: Sequence[Any], at: str) -> Iterator[tuple[str, str]]:
-    if at in ("/error/type", "/error/message"):
-        return  # Each language has its own.
-    if all(isinstance(value, list) for value in values):
-        for index, column in enumerate(zip(*values, strict=False)):
-            yield from _steady(column, child(at, index))
-    elif all(isinstance(value, dict) for value in values):
-        for key in values[0]:
-            yield from _steady([value.get(key) for value in values], child(at, key))
-    elif not varies(values):
-        whole = isinstance(values[0], float) and values[0].is_integer()
-        yield at, _text(int(values[0]) if whole else values[0])
-    elif all(isinstance(value, str) for value in values):
-        yield from ((at, word) for word in steady_words(values))
+def _is_number(value: Value) -> bool:
+    return isinstance(value, int | float | Span) or (
+        isinstance(value, str) and value.replace(".", "").isdecimal()
+    )

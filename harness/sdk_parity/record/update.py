@@ -12,6 +12,7 @@ from ..model.verdict import Difference
 
 # Keys that say one thing between them, and so change together.
 _REQUEST_PARTS = [("method",), ("base", "path", "query"), ("headers",), BODY_KINDS]
+_MARKS = ("jitter", "fresh", "also")
 _RESULT = ("result", "result_from")
 
 
@@ -29,7 +30,32 @@ def patched(old: dict[str, Any], new: dict[str, Any], failing: list[str]) -> dic
         parts.append(("wire", "waits_ms"))
     if ("error" in old) != ("error" in new):
         parts.append(("error", *_RESULT))
-    return _take(old, new, "", parts, failing)
+    merged = _take(old, new, "", parts, failing)
+    return {key: value for key, value in merged.items() if key not in _MARKS} | _marks(
+        old, new, merged, failing
+    )
+
+
+def _marks(
+    old: dict[str, Any], new: dict[str, Any], merged: dict[str, Any], failing: list[str]
+) -> dict[str, Any]:
+    """What is said of places stays for those that still hold, and is added for those that were rewritten."""
+
+    def is_stale(at: str) -> bool:
+        return any(covers(place, at) or covers(at, place) for place in failing)
+
+    def kept(key: str) -> list[tuple[str, dict[str, Any]]]:
+        olds = [(at, old) for at in old.get(key, ()) if not is_stale(at)]
+        return olds + [(at, new) for at in new.get(key, ()) if is_stale(at)]
+
+    spans = '"$between"' in jsontext.dumps(merged)
+    marks = {
+        "jitter": spans
+        and (old.get("jitter") or (new.get("jitter") and merged.get("waits_ms") == new.get("waits_ms"))),
+        "fresh": [at for at, _ in kept("fresh")],
+        "also": {at: source["also"][at] for at, source in kept("also")},
+    }
+    return {key: value for key, value in marks.items() if value}
 
 
 def _requests(expect: dict[str, Any]) -> list[Any]:

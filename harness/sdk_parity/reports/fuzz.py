@@ -5,7 +5,7 @@ from typing import Any
 
 from click import style
 
-from ..fuzz.fuzzer import Finding, FuzzResult
+from ..fuzz.findings import Finding, FuzzResult
 from ..fuzz.saving import named_operations
 from ..model.values import written
 from .terminal import location, place_line, table
@@ -43,7 +43,7 @@ def finding_report(finding: Finding) -> Iterator[str]:
     yield from _changes(finding.changes)
     yield place_line(finding.at)
     texts = side_by_side(list(finding.values.values()), finding.at)
-    outcomes = [_outcome(each) for each in finding.observed.values()]
+    outcomes = [_outcome(finding.observed[name]) for name in finding.values]
     notes = [style(f"    ({inert(each)})", dim=True) if len(set(outcomes)) > 1 else "" for each in outcomes]
     yield from table(
         [(name, text + note) for name, text, note in zip(finding.values, texts, notes, strict=True)]

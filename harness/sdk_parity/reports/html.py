@@ -16,7 +16,7 @@ from .terminal import check_report, without_exchanges
 from .text import inert
 
 if TYPE_CHECKING:
-    from ..fuzz.fuzzer import FuzzResult
+    from ..fuzz.findings import FuzzResult
     from ..surface.survey import Survey
 
 _ORDER = ("error", "fail", "warning", "known", "hint", "pass")

@@ -11,7 +11,7 @@ from .terminal import failing_places, was_judged
 from .text import inert, inert_lines, place, side_by_side
 
 if TYPE_CHECKING:
-    from ..fuzz.fuzzer import FuzzResult
+    from ..fuzz.findings import FuzzResult
     from ..surface.survey import Gap, Survey
 
 Cell = tuple[str, str]

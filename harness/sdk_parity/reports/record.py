@@ -34,8 +34,6 @@ def _recording(recording: Recording) -> Iterator[str]:
     name, where = inert(recording.case.name), location(recording.case)
     if recording.status != "refused":
         yield f"{style(f'✓ {name}', fg='green', bold=True)}  {where}  {recording.status}"
-        if recording.reason:
-            yield from (f"    note: {line}" for line in inert_lines(recording.reason))
         for change in recording.changes:
             old, new = side_by_side([change.expected, change.actual], change.at)
             yield place_line(change.at)

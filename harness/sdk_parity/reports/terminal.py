@@ -107,7 +107,7 @@ def _messages(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
 def failing_places(verdicts: Mapping[str, Verdict]) -> list[str]:
     failing = [each.at for verdict in verdicts.values() for each in verdict.differences]
     accepted = [each.at for verdict in verdicts.values() for each in verdict.accepted]
-    order = {"wire": 0, "error": 1, "result": 2, "waits_ms": 3}
+    order = {"wire": 0, "error": 1, "result": 2, "waits_ms": 3, "arguments": 4}
     return sorted(dict.fromkeys(failing or accepted), key=lambda at: order[at.split("/")[1]])
 
 

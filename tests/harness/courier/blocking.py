@@ -69,7 +69,7 @@ class Courier:
     def __init__(self, config):
         self._base = config["base_url"]
         self._http = httpx.Client(
-            base_url=self._base, timeout=config.get("timeout", 60), follow_redirects=True, verify=False
+            base_url=self._base, timeout=config.get("timeout", 60), follow_redirects=True
         )
 
     def get(self, path="/a", headers=None):

@@ -100,10 +100,17 @@ GREEN = {
         result=list("123"),
     ),
     "Retry-After": retried([BUSY | {"repeat": 3}], [90_000] * 3),
+    "replies by request": case(
+        "together",
+        [{"when": {"path": p}, "text": p} for p in reversed(PATHS)],
+        PATHS,
+        wire=[GET | {"path": p} for p in PATHS],
+        result=PATHS,
+    ),
     "past the end of the mock": retried([BUSY | {"repeat": 11}], [90_000] * 11),
     "Retry-After as a date": retried(
         [{"status": 503, "headers": {"retry-after": {"$date_in_ms": 90_000}}, "repeat": 3}],
-        [{"$between": [85_000, 90_000]}] * 3,
+        [89_250, 90_000, 90_000],
     ),
     "retry after a reset": retried([{"fault": "reset"}], [500]),
     "retry after a time-out": retried([{"fault": "hang"}], [500]) | IMPATIENT,

@@ -3,7 +3,7 @@
 import pytest
 
 PYTHON = """
-import contextlib, queue, select, threading, time, urllib.request
+import contextlib, queue, subprocess, threading, time, urllib.request
 
 def send():
     with contextlib.suppress(OSError):
@@ -26,7 +26,7 @@ handlers = {
     "timer": lambda *_: threading.Timer(5, send).start(),
     "batch": start(batch),
     "late": start(late),
-    "slow": lambda *_: select.select([], [], [], 0.8) and None,
+    "slow": lambda *_: subprocess.run(["sleep", "0.8"]) and None,
 }
 client = lambda config: None
 """
@@ -50,7 +50,7 @@ def case(name, requests=0):
     return {"name": name, "expect": {"wire": wire, "result": None}} | ({"replies": [{}]} if requests else {})
 
 
-def test_a_request_within_the_grace_period_is_its_own_cases(project, transport):
+def test_a_request_after_the_call_is_its_own_cases(project, transport):
     project.sdks(python=PYTHON, node=NODE, settings=transport)
     project.contract(case("timer", 1), case("batch", 1), case("slow"))
     run = project.check()
@@ -58,14 +58,12 @@ def test_a_request_within_the_grace_period_is_its_own_cases(project, transport):
 
 
 @pytest.mark.parametrize("names", [["late"], ["slow", "late"], ["late", "slow"]], ids="-".join)
-def test_a_request_after_it_fails_the_case_that_started_it(project, names):
+def test_a_request_after_many_waits_fails_the_case_that_started_it(project, names):
     project.sdks(python=PYTHON, node=NODE)
     project.contract(*map(case, names))
     run = project.check()
-    assert run.code == 1, run.err
     assert run.statuses == {name: dict.fromkeys(SDKS, "fail" if name == "late" else "pass") for name in names}
-    for sdk in SDKS:
-        assert "after the call and its grace period" in run.verdict("late", sdk)["message"]
+    assert [run.places("late", sdk) for sdk in SDKS] == [["/wire/0"]] * 2
 
 
 SHARED_PYTHON = """

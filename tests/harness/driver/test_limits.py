@@ -29,11 +29,6 @@ def prints(*_):
     while True:
         print("x" * 2**20)
 
-def cyclic(*_):
-    value = []
-    value.append(value)
-    return value
-
 handlers = {
     "deep_body": lambda *_: post(b"[" * 200_000 + b"]" * 200_000),
     "retries": retries,
@@ -42,7 +37,6 @@ handlers = {
     "small_async": lambda *_: stream(1),
     "large_async": lambda *_: stream("x" * 2**20),
     "prints": prints,
-    "cyclic": cyclic,
     "killed": lambda *_: os.kill(os.getpid(), 9),
     "fine": lambda *_: post(),
 }
@@ -61,7 +55,6 @@ export const handlers = {
   small_async: () => stream(1),
   large_async: () => stream("x".repeat(2 ** 20)),
   prints() { for (;;) console.log("x".repeat(2 ** 20)); },
-  cyclic() { const value = []; value.push(value); return value; },
   killed: () => process.kill(process.pid, "SIGKILL"),
   fine: () => post(),
 };
@@ -70,10 +63,10 @@ export const client = () => ({});
 DEEP_RUNNER = """
 import json, os, socket
 channel = socket.create_connection(("127.0.0.1", int(os.environ["PARITY_CHANNEL_PORT"]))).makefile("rw")
-hello = {"type": "hello", "protocol": 1, "token": os.environ["PARITY_TOKEN"]}
+hello = {"type": "hello", "protocol": 2, "token": os.environ["PARITY_TOKEN"]}
 print(json.dumps(hello), '{"type": "ready"}', sep="\\n", file=channel, flush=True)
 channel.readline()
-print('{"type": "observed", "id": 1, "result": %s}' % ("[" * 200_000 + "]" * 200_000), file=channel, flush=True)
+print('{"type": "observed", "id": 1, "outcomes": [{"result": %s}]}' % ("[" * 200_000 + "]" * 200_000), file=channel, flush=True)
 channel.readline()
 """
 CAUSES = {
@@ -84,7 +77,6 @@ CAUSES = {
     "small_async": "limit of 100000 items",
     "large_async": "limit of 32 MiB",
     "prints": "printed more than the limit of 16 MiB",
-    "cyclic": "the result is cyclic",
     "killed": "was killed by SIGKILL",
 }
 

@@ -14,13 +14,19 @@ import json, os, socket, sys
 channel = socket.create_connection(("127.0.0.1", int(os.environ["PARITY_CHANNEL_PORT"])))
 def raw(line): channel.sendall(line + b"\\n")
 def send(**message): raw(json.dumps(message).encode())
-def hello(**changes): send(**{"type": "hello", "protocol": 1, "token": os.environ["PARITY_TOKEN"], **changes})
+def hello(**changes): send(**{"type": "hello", "protocol": 2, "token": os.environ["PARITY_TOKEN"], **changes})
 """
 STARTS = {
     "rubbish": ('raw(b"good day")', "(a line must be one JSON object): good day"),
     "rubbish_after_hello": ('hello(); raw(b"[1]")', 'one JSON object): [1]\nIts "ready" message was due.'),
-    "version": ("hello(protocol=2)", "speaks runner protocol 2, not 1."),
-    "version_with_new_keys": ("hello(protocol=2, new=1)", "speaks runner protocol 2, not 1."),
+    "old_version": (
+        "hello(protocol=1)",
+        'speaks runner protocol 1, not 2. To upgrade it, follow the steps in "calls"',
+    ),
+    "version_with_new_keys": (
+        "hello(protocol=3, new=1)",
+        "speaks runner protocol 3, not 2. Upgrade sdk-parity.",
+    ),
     "token": ('hello(token="mine")', 'must be "hello", with PARITY_TOKEN'),
     "no_hello": ('send(type="ready")', 'must be "hello"'),
     "early_answer": ('hello(); send(type="observed", id=1)', "a case that was not running"),
@@ -32,8 +38,14 @@ ANSWERS = {
     "not_utf8": (r'raw(b"\xff")', "can't decode byte 0xff"),
     "wrong_id": ('send(type="observed", id=999)', "it answered id 999 while id"),
     "unknown_key": ('send(type="observed", id=id, reslut=1)', 'unknown key "reslut"'),
-    "null_error": ('send(type="observed", id=id, result={"$bytes": ""}, error=None)', '"error"'),
-    "bad_bytes": ('send(type="observed", id=id, result={"$bytes": "!"})', "base64"),
+    "null_error": ('send(type="observed", id=id, outcomes=[{"error": None}])', '"error"'),
+    "bad_bytes": ('send(type="observed", id=id, outcomes=[{"result": {"$bytes": "!"}}])', "base64"),
+    "bad_instance": (
+        'send(type="observed", id=id, outcomes=[{"result": [{"$instance": {"clas": ""}}]}])',
+        '"clas"',
+    ),
+    "no_outcome": ('send(type="observed", id=id)', "one item for each call: 1, not 0"),
+    "two_outcomes": ('send(type="observed", id=id, outcomes=[{}, {}])', "one item for each call: 1, not 2"),
     "second_ready": ('send(type="ready")', "a message of this type was not due"),
     "exit": ("sys.exit(0)", "the runner exited with code 0"),
 }
@@ -69,8 +81,10 @@ def answered(new_project):
 hello(); send(type="ready")
 for line in channel.makefile():
     run = json.loads(line)
-    id = run["id"]
-    exec({sources!r}.get(run["call"], 'send(type="observed", id=id)'))
+    if run["type"] == "exit":
+        break
+    id, name = run["id"], run["calls"][0]["steps"][0]["get"][0]
+    exec({sources!r}.get(name, 'send(type="observed", id=id, outcomes=[dict(result=None)])'))
 """
     return check(new_project(), source, [each for name in ANSWERS for each in (name, f"after_{name}")])
 
@@ -83,23 +97,87 @@ def test_a_bad_answer_costs_its_case_and_no_other(answered, name):
     assert answered.statuses[f"after_{name}"] == {"fake": "pass"}
 
 
-def test_the_guide_builds_a_runner_that_goes_green_and_red(project):
+def blocks(language):
     guide = (ROOT / "docs/runner-protocol.md").read_text("utf-8")
+    return "\n\n".join(re.findall(rf"(?ms)^```{language}\n(.*?)^```", guide))
 
-    def blocks(language):
-        return "\n\n".join(re.findall(rf"(?ms)^```{language}\n(.*?)^```", guide))
 
+@pytest.fixture
+def guided(project):
+    """The project of the guide."""
     example = ROOT / "examples/ruby"
-    sdk = Path(shutil.copy(example / "notes.py", project.folder))
+    shutil.copy(example / "notes.py", project.folder)
     shutil.copy(example / "parity/adapter.py", project.folder)
     contract = json.loads((example / "parity/fixtures.json").read_text("utf-8"))
     project.write("fixtures.json", json.dumps(contract | json.loads(blocks("json"))))
     project.write("parity.toml", blocks("toml").replace('"python3"', json.dumps(sys.executable)))
     project.write("runner.py", blocks("python"))
-    green = project.check()
+    return project
+
+
+def test_the_guide_builds_a_runner_that_goes_green_and_red(guided):
+    green = guided.check()
     assert (green.code, f"$ parity check\n{green.out}") == (0, blocks("console"))
 
+    sdk = guided.folder / "notes.py"
     sdk.write_text(sdk.read_text("utf-8").replace("30 * 2**attempt", "30"), "utf-8")
-    red = project.check()
+    red = guided.check()
     assert red.code == 1
     assert red.places("retries_then_gives_up", "mine") == ["/waits_ms/1"]
+
+
+def test_a_runner_with_no_optional_part_is_not_blind(guided):
+    guided.write(
+        "adapter.py",
+        """
+        import atexit, urllib.request
+
+        get = lambda: urllib.request.urlopen("http://api.test/v1/a", timeout=0.2).status
+        queued = []
+        atexit.register(lambda: queued and get())
+
+        class Client:
+            def getURL(self):
+                return get()
+
+            def track(self):
+                queued.append(1)
+
+        client = lambda config: Client()
+        """,
+    )
+    wire = {"method": "GET", "path": "/a"}
+    guided.contract(
+        {"name": "get_url", "replies": [{"delay_ms": 1}], "expect": {"wire": wire, "result": 200}},
+        {
+            "name": "hang",
+            "call": "get_url",
+            "replies": [{"fault": "hang"}],
+            "expect": {"wire": wire, "error": {"type": "TimeoutError"}},
+        },
+        {"name": "track", "expect": {"result": None}},
+        ignore_headers=["user-agent", "accept-encoding"],
+    )
+    run = guided.check()
+    assert {name: each["mine"] for name, each in run.statuses.items()} == {
+        "get_url": "pass",
+        "hang": "pass",
+        "track": "fail",
+    }
+    assert run.places("track", "mine") == ["/wire/0"]
+
+
+def test_what_the_harness_sends_fits_the_schema(project):
+    source = f"""{CONNECT}
+from sdk_parity.model.schema import validate
+hello(); send(type="ready", handlers=["handled"])
+for message in map(json.loads, channel.makefile()):
+    validate(message, "runner")
+    send(type="observed", id=message["id"], outcomes=[dict(result=2**70)])
+"""
+    check(project, source, ["first"])
+    replies = [{"chunks": ["a"], "fault": "hang"}]
+    case = {"args": [{"$bytes": ""}], "input": {"a": 1}, "env": {"A": "1"}, "drain": True, "replies": replies}
+    project.contract(*({"name": name, "expect": {"result": 2**70}, **case} for name in ("handled", "a.b")))
+    run = project.check()
+    assert [run.places(name, "fake") for name in ("handled", "a.b")] == [["/wire/0"]] * 2

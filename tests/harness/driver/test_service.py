@@ -43,11 +43,10 @@ def pair(project):
 
 def test_each_sdk_gets_a_fresh_app_in_each_case(pair):
     result = {"n": 2, "myPath": "/v1/a b", "body": "x"}
-    renamed = {"n": 2, "my_path": "/v1/a b", "body": "x"}
     pair.contract(
         case("first", result=result),
         case("second", result_from="response"),
-        case("its keys are the user's", result=renamed),
+        case("another count", result=result | {"n": 4}),
         case("a request more", wire=WIRE[:1], result=result),
         case("broken", "service.py:broken", error={"message": {"$any": True}}),
     )

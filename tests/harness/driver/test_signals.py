@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM leave nothing behind."""
+"""Ctrl-C and SIGTERM leave nothing behind, and SIGKILL no runner."""
 
 import json
 import os
@@ -70,16 +70,37 @@ def alive(pid):
         return False
 
 
+def stalling(project, stage, command):
+    """Makes the SDKs stall at that stage. Gives the files in which they then say so."""
+    build = f"build = {json.dumps([sys.executable, 'adapter.py'])}" if stage == "build" else ""
+    project.sdks(python=PYTHON, node=NODE, settings=f'env = {{ STAGE = "{stage}" }}\n{build}')
+    expect = {} if command == "record" else {"expect": {"result": 1}}
+    project.contract({"name": "one", "input": {"a": 1}, "service": "slow.py:make", **expect})
+    project.write("slow.py", "import time\nmake = lambda: lambda *_: time.sleep(60)")
+    return [project.folder / f"{sdk}.mark" for sdk in (["python"] if build else ["python", "node"])]
+
+
+@pytest.mark.parametrize("stage", ["build", "start", "spin"])
+def test_sigkill_ends_the_runners_and_their_groups(project, stage):
+    marks = stalling(project, stage, "check")
+    with subprocess.Popen(
+        project.command("check"), cwd=project.folder, env=os.environ | {"TMPDIR": str(project.folder)}
+    ) as parity:
+        try:
+            eventually(lambda: all(mark.exists() for mark in marks))
+        finally:
+            parity.kill()
+    for (runner, child, apart), _ in [json.loads(mark.read_text()) for mark in marks]:
+        os.kill(apart, signal.SIGKILL)
+        eventually(lambda pids=(runner, child): not any(map(alive, pids)))
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_signal_and_those_after_it_leave_nothing(project, stage, command):
     number = (signal.SIGINT, signal.SIGTERM)[(STAGES.index(stage) + COMMANDS.index(command)) % 2]
-    build = f"build = {json.dumps([sys.executable, 'adapter.py'])}" if stage == "build" else ""
-    project.sdks(python=PYTHON, node=NODE, settings=f'env = {{ STAGE = "{stage}" }}\n{build}')
-    expect = {} if command == "record" else {"expect": {"result": 1}}
-    project.contract({"name": "one", "input": {"a": 1}, "replies": [{"fault": "hang"}], **expect})
+    marks = stalling(project, stage, command)
     (temporary := project.folder / "tmp").mkdir()
-    marks = [project.folder / f"{sdk}.mark" for sdk in (["python"] if build else ["python", "node"])]
     with subprocess.Popen(
         project.command(command),
         cwd=project.folder,

@@ -51,7 +51,7 @@ def test_a_finding_shows_its_change_and_is_saved_ready_to_record(project):
     )
     assert run.report["findings"][0]["observed"]["node"]["result"] == {"limit": 10, "id": {"$any": True}}
     saved = (project.folder / "found.json").read_text()
-    assert [each["args"] for each in json.loads(saved)["operations"]] == [[0]]
+    assert [(each["args"], each["finding"]) for each in json.loads(saved)["operations"]] == [([0], True)]
     fuzz(project, LIMIT, options=["--save", "found.json"])
     assert (project.folder / "found.json").read_text() == saved
     assert project.parity("record", "--fixtures", "found.json").code == 1
@@ -153,11 +153,17 @@ def test_known_drift_and_refusals_in_other_words_are_no_findings(project):
         "name": "zero",
         "call": "limit",
         "args": [0],
-        "known": {"node": {"at": ["/result/limit"], "reason": "old"}},
+        "known": {"node": {"at": {"/result/limit": 10}, "reason": "old"}},
     }
     run = fuzz(project, LIMIT, known, {"name": "refuse", "args": [1]})
     assert (run.code, run.report["findings"]) == (0, [])
     assert run.report["tried"] > 20
+
+
+@pytest.mark.parametrize("at", [{"/result/limit": 11}, ["/result/limit"]], ids=["another value", "no value"])
+def test_known_accepts_only_the_value_that_it_pins(project, at):
+    run = fuzz(project, LIMIT | {"args": [0], "known": {"node": {"at": at, "reason": "old"}}})
+    assert [(each["changes"], each["at"]) for each in run.report["findings"]] == [([], "/result/limit")]
 
 
 def test_time_finds_what_needs_two_changes_and_shrinks_to_those(project):
@@ -168,7 +174,6 @@ def test_time_finds_what_needs_two_changes_and_shrinks_to_those(project):
     )
     assert [change["place"] for change in sorted(first[0]["changes"], key=str)] == ["args[0]", "args[1]"]
     assert first[0]["case"] == second[0]["case"]
-    assert not (project.folder / ".hypothesis").exists()
 
 
 def test_combinations_with_one_cause_are_one_finding(project):

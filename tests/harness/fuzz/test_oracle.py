@@ -40,20 +40,26 @@ class Sdk:
     def cursor(self):
         if self.field("next_cursor"): self.post({"page": 2})
     def late(self, n): pass
+    def late_in_one(self, n):
+        if n == 0: self.post({})
     def handled(self, fields): return sorted(fields, key=str.lower)
 
+    def frozen_id(self, id): self.post({"id": id or "fixed"})
+
+    def let_through(self): self.http.get(self.url + "/a")
     def token(self):
         if isinstance(token := self.field("token"), str): self.post({}, token=token)
     def plain_error(self):
         if code := self.code(): raise ApiError(code)
     def offline(self, fast=False): return 1
-    def both_late(self, n):
-        if n == 0: self.post({})
+    def takes(self, **options):
+        if options.keys() - {"fast"}: raise TypeError("got an unexpected keyword argument")
 
     def suffix(self, id): self.http.get(f"{self.url}/a/{id}.json")
     def inner(self, id):
         if id != "..": self.http.get(f"{self.url}/a/{id}/b")
     def tags(self, tags): self.http.get(self.url + "/a?" + "&".join("t=" + tag for tag in tags))
+    def cut(self, id): self.http.get(f"{self.url}/a/{id}".split("?")[0])
     def second(self, id):
         self.post({})
         self.suffix(id)
@@ -61,10 +67,16 @@ class Sdk:
 client = Sdk
 handlers = {
     "handled": lambda client, input: client.handled(input["fields"]),
-    "two_steps": lambda client, input: client.post({}) and client.offline(**input["options"]),
+    "checked_options": lambda client, input: client.takes(**input["options"]),
+    "two_steps": lambda client, input: client.post({}) and [client.offline(**input["options"]) for _ in "1"][0],
 }
 """
+CODED = """
+class FetchError extends Error { code = "ECONNRESET"; }
+export default (...args) => fetch(...args).then(() => {}, () => { throw new FetchError("reset"); });
+"""
 NODE = """
+import coded from "./node_modules/coded/index.mjs";
 export function client(config) {
   const url = config.base_url.replace(/\\/+$/, "");
   const auth = { authorization: `Bearer ${config.api_key}` };
@@ -98,24 +110,29 @@ export function client(config) {
       .then((text) => text.split("\\n").filter((line) => line.trim()).map((line) => JSON.parse(line).n)).catch(() => null),
     cursor: () => send({}),
     late(n) { if (n === 0) afterGrace(() => post({})); },
+    lateInOne(n) { if (n === 0) afterGrace(() => post({})); },
     handled: (fields) => Object.keys(fields).sort(),
 
+    frozenId: (id) => send({ id: id || crypto.randomUUID() }),
+
+    letThrough: () => coded(`${url}/a`, { headers: auth, redirect: "manual" }),
     async token() {
       const token = await field("token");
       if (typeof token === "string") await post({}, { token });
     },
     plainError: raiseCode,
     offline: () => 1,
-    bothLate(n) { if (n === 0) afterGrace(() => post({})); },
 
     suffix: (id) => get(`/a/${id}.json`),
     inner: (id) => (id === ".." ? undefined : get(`/a/${id}/b`)),
     tags: (tags) => get(`/a?${tags.map((tag) => `t=${tag}`).join("&")}`),
+    cut: (id) => get(`/a/${id}`),
     second: (id) => post({}).then(() => get(`/a/${id}.json`)),
   };
 }
 export const handlers = {
   handled: (client, input) => client.handled(input.fields),
+  checked_options: (_, input) => void Object.keys(input.options),
   two_steps: (client, input) => client.cursor().then(() => client.offline(input.options)),
 };
 """
@@ -133,20 +150,24 @@ DRIFTING = [
     ({"name": "error_code", **OK}, "status 400 with an error code", "/error/code"),
     ({"name": "events", "replies": [{"chunks": ['{"n":2}\n']}]}, "event 1, n: 0", "/result/0"),
     ({"name": "cursor", "response": {"next_cursor": None}}, '"cursor_2"', "/wire/1"),
+    ({"name": "frozen_id", "args": ["id-12"], **OK}, '""', "/wire/0/body/id"),
     ({"name": "late", "args": [3]}, "0", "/wire/0"),
+    ({"name": "late_in_one", "args": [3], **OK}, "0", "/wire/0/sent"),
     ({"name": "handled", "input": {"fields": {"x": 1}}}, "with the keys a_b, aB", "/result/0"),
 ]
 HEALTHY = [
     {"name": "token", "replies": [{"body": {"token": "tok-1"}}, {}]},
+    {"name": "let_through", **OK},
     {"name": "plain_error", **OK},
     {"name": "offline"},
     {"name": "two_steps", "input": {"options": {"fast": True}}, **OK},
-    {"name": "both_late", "args": [3], **OK},
+    {"name": "checked_options", "input": {"options": {"fast": True}}},
 ]
 UNENCODED = [
     ({"name": "suffix", "args": ["id7"], **OK}, "path segment"),
     ({"name": "inner", "args": ["id7"], **OK}, "path segment"),
     ({"name": "tags", "args": [["p7", "q7"]], **OK}, "query value"),
+    ({"name": "cut", "args": ["id7"], **OK}, "path segment"),
     ({"name": "second", "args": ["id7"], "replies": [{}, {}]}, "path segment"),
 ]
 
@@ -156,6 +177,7 @@ def run(new_project):
     project = new_project()
     project.sdks(python=PYTHON, node=NODE)
     project.write("parity.toml", (project.folder / "parity.toml").read_text() + 'input_keys = "camel"')
+    project.write("node_modules/coded/index.mjs", CODED)
     lookalike = {"name": "fast", "call": "mode", "args": ["fast", 3], **OK}
     project.contract(lookalike, *HEALTHY, *(row[0] for row in (*DRIFTING, *UNENCODED)))
     return project.parity("fuzz", "--json", "out.json", report="out.json")
@@ -176,6 +198,12 @@ def test_there_is_no_finding(run, name):
 def test_an_unencoded_argument_is_warned_of(run, case, what):
     messages = {each["message"] for each in run.report["warnings"] if each["call"] == case["name"]}
     assert messages == {f"the argument escapes its {what}"}
+
+
+def test_a_warning_stands_beside_a_finding_for_the_same_value(run):
+    for section in ("findings", "warnings"):
+        values = [each["changes"][0]["value"] for each in run.report[section] if each["call"] == "cut"]
+        assert '"a/b?c#d"' in values
 
 
 def test_a_random_value_is_not_printed(run):

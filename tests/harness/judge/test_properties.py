@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from sdk_parity.judge.bodies import Unreadable, describe_body, read_as
 from sdk_parity.judge.compare import Comparison
-from sdk_parity.judge.keys import Renamer
+from sdk_parity.judge.reading import Reader
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
@@ -83,10 +83,10 @@ def camel(value):
 
 
 def result_differences(expected, actual):
-    case = SimpleNamespace(scope=SimpleNamespace(opaque=frozenset()))
-    renamer = Renamer(case, SimpleNamespace(snake_results=True, absent_is_null=False), frozenset())
-    renamed = renamer.rename(camel(actual), expected, "")
-    return [each.at for each in renamer.collisions] + differences(expected, renamed)
+    case = SimpleNamespace(args=[], input=None, scope=SimpleNamespace(opaque=frozenset()))
+    reader = Reader(case, SimpleNamespace(snake_results=True, absent_is_null=False), None)
+    reading = reader.read(camel(actual), expected, "")
+    return [each.at for each in reading.collisions] + differences(expected, reading.value)
 
 
 @seeded

@@ -178,3 +178,9 @@ def test_a_word_cut_from_the_contract_s_text_is_no_secret():
     secrets = Secrets({"link": "<http://api.test/a?scroll_token=q7Zp2Lx9Vb4Nm8Rt%3D>; rel=next"})
     assert secrets.find({"query": {"scroll_token": "q7Zp2Lx9Vb4Nm8Rt="}}) == set()
     assert secrets.find({"query": {"scroll_token": "w3Yk5Jd1Hs6Gc0Fa="}}) == {"w3Yk5Jd1Hs6Gc0Fa="}
+
+
+def test_a_new_id_under_a_name_like_a_key_s_keeps_its_shape(project):
+    path = twins(project, ["post(headers={'x-request-key': str(__import__('uuid').uuid4())})"])
+    assert project.parity("record").code == 0
+    assert "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}" in path.read_text()

@@ -23,7 +23,8 @@ client, handlers = dict, {"run": run}
 NODE = """
 class ApiError extends Error {}
 class Offline extends Error {}
-class KeyError extends Error {}
+class NotFound extends ApiError {}
+class AcmeNotFoundError extends ApiError {}
 const having = Object.assign;
 
 export const client = () => ({});
@@ -40,26 +41,37 @@ RECORDED = {
     "own and a deliberate TypeError": ("ApiError()", "new TypeError('id must be a string')"),
     "builtin and own": ("ConnectionError('down')", "new Offline()"),
     "both let through": ("caught", "caught"),
-    "let through with a code": ("caught", "having(new Error('socket hang up'), { code: 'ECONNRESET' })"),
     "library and own with a status": (
         "httpx.Response(404, request=caught.request).raise_for_status()",
         "having(new ApiError(), { status: 404 })",
     ),
-    "a KeyError in both": ("KeyError('id')", "new KeyError('id')"),
-    "both trip": ("{}['id']", "undefined.id"),
-    "subclass": ("NotFound()", "new ApiError()"),
-    "field": ("ApiError(retry_after=2, tries=1)", "having(new ApiError(), { retryAfter: 2000, tries: 1 })"),
+    "subclass": ("NotFound(status=404)", "having(new NotFound(), { statusCode: 404 })"),
+    "subclass with a prefix": ("NotFound()", "new AcmeNotFoundError()"),
+    "base classes of two names": ("ApiError()", "new Offline()"),
+    "fields": (
+        "ApiError(retry_after=2, own=1, type='a')",
+        "having(new ApiError(), { retryAfter: 2, type: 'a' })",
+    ),
 }
 REFUSED = {
-    "property of undefined": ("ApiError()", "undefined.id", "node broke down"),
-    "not a function": ("ValueError('no')", "caught.json()", "node broke down"),
-    "attribute": ("None.id", "new ApiError()", "python broke down"),
-    "key": ("{}['id']", "new Error('no')", "python broke down"),
-    "one class, two causes": ("None['id']", "new TypeError('id must be a string')", "python broke down"),
-    "undefined names": ("missing", "missing", "every SDK broke down"),
-    "httpx and own": ("caught", "new Offline()", "python let a library's error through"),
-    "own and fetch": ("ApiError()", "caught", "node let a library's error through"),
-    "own and the parser": ("ApiError()", "JSON.parse('<')", "node let a library's error through"),
+    "property of undefined": ("ApiError()", "undefined.id", "node", "/error"),
+    "not a function": ("ValueError('no')", "caught.json()", "node", "/error"),
+    "attribute": ("None.id", "new ApiError()", "python", "/error"),
+    "key": ("{}['id']", "new Error('no')", "python", "/error"),
+    "one class, two causes": ("None['id']", "new TypeError('id must be a string')", "python", "/error"),
+    "both trip": ("{}['id']", "undefined.id", "node", "/error"),
+    "httpx and own": ("caught", "new Offline()", "node", "/error/type"),
+    "own and fetch": ("ApiError()", "caught", "node", "/error/type"),
+    "own and the parser": ("ApiError()", "JSON.parse('<')", "node", "/error/type"),
+    "a subclass in one": ("NotFound()", "new ApiError()", "node", "/error/type"),
+    "a subclass in the other": ("ApiError()", "new NotFound()", "node", "/error/type"),
+    "a field": (
+        "ApiError(retry_after=2)",
+        "having(new ApiError(), { retryAfter: 2000 })",
+        "node",
+        "/error/retry_after",
+    ),
+    "no status": ("ApiError(status=404)", "new ApiError()", "node", "/error/status"),
 }
 
 
@@ -73,8 +85,8 @@ def cases(new_project):
     project.sdks(python=PYTHON, node=NODE)
     project.contract(*(operation(name, *row) for name, row in (RECORDED | REFUSED).items()))
     run = project.parity("record", "--json", "out.json", report="out.json")
-    assert "    note: the error's retry_after differs" in run.out
-    return {case["name"]: case for case in run.report["cases"]}
+    written = json.loads((project.folder / "fixtures.json").read_bytes())["operations"]
+    return {case["name"]: case | each for case, each in zip(run.report["cases"], written, strict=True)}
 
 
 @pytest.mark.parametrize("name", RECORDED)
@@ -85,27 +97,28 @@ def test_errors_that_are_one_outcome(cases, name):
 @pytest.mark.parametrize("name", REFUSED)
 def test_errors_that_are_not(cases, name):
     assert cases[name]["status"] == "refused"
-    assert cases[name]["message"].startswith(REFUSED[name][2])
+    sdk, at = REFUSED[name][2:]
+    assert at in [each["at"] for each in cases[name]["verdicts"][sdk]["differences"]]
 
 
-def test_what_goes_unchecked_is_said(cases):
-    assert {name: cases[name]["message"] for name in RECORDED if cases[name]["message"]} == {
-        "both trip": "every SDK broke down here, and none raised on purpose",
-        "subclass": 'the error\'s class differs, and is not checked: python "NotFound", node "ApiError"',
-        "field": "the error's retry_after differs, and is not checked: python 2, node 2000",
+def test_the_most_specific_class_and_the_shared_fields_are_written(cases):
+    assert cases["subclass"]["expect"]["error"] == {"type": "NotFound", "status": 404}
+    assert cases["subclass with a prefix"]["expect"]["error"] == {
+        "type": {"$regex": "NotFound|AcmeNotFoundError"}
     }
+    assert cases["fields"]["expect"]["error"] == {"type": "ApiError", "retry_after": 2, "type_": "a"}
 
 
 def test_update_does_not_put_a_breakdown_in_place_of_a_result(project):
     project.sdks(python=PYTHON, node=NODE)
     expect = {"wire": {"method": "GET", "path": "/a"}, "result": 1}
-    path = project.contract(operation("a", *RECORDED["both trip"]) | {"expect": expect})
+    path = project.contract(operation("a", *REFUSED["both trip"]) | {"expect": expect})
     assert project.parity("record", "--update").code == 1
     assert json.loads(path.read_bytes())["operations"][0]["expect"] == expect
 
 
 def test_known_excuses_a_breakdown(project):
     project.sdks(python=PYTHON, node=NODE)
-    known = {"node": {"at": ["/error/type"], "reason": "an old bug"}}
+    known = {"node": {"at": {"/error": {"type": "TypeError"}}, "reason": "an old bug"}}
     project.contract(operation("a", *REFUSED["property of undefined"]) | {"known": known})
     assert [project.parity("record").code, project.check().code] == [0, 0]

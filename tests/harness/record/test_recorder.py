@@ -34,7 +34,7 @@ class Sdk:
             time.sleep(random.uniform(0.75, 1))
             return self.send({}, key=key)
     def stamp(self):
-        return self.send({"id": "req_" + uuid.uuid4().hex, "at": int(time.time()), "day": str(datetime.date.today())})
+        return self.send({"id": "req_" + uuid.uuid4().hex, "at": int(time.time()), "day": str(datetime.datetime.now(datetime.UTC).date())})
     def one_sided(self): return self.send({"id": uuid.uuid4().hex})
     def leak(self): return self.send({"note": "REAL" + "KEY123"}, **{"x-api-key": "REAL" + "KEY123"})
     def differ(self): return {"user_id": 1}
@@ -145,15 +145,17 @@ def test_a_key_that_is_kept_across_attempts_and_jitter(recorded):
     key = {"$same": ["key", {"$regex": "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"}]}
     assert [request["headers"]["key"] for request in expect["wire"]] == [key] * 2
     ((low, high),) = [wait["$between"] for wait in expect["waits_ms"]]
-    assert 500 < low <= 750 and 1000 <= high < 1250
+    assert (low, high, expect["jitter"]) == (750, 1000, True)
 
 
-def test_ids_and_clock_readings_become_matchers(recorded):
-    assert recorded[1]["stamp"]["wire"]["body"] == {
+def test_an_id_becomes_a_matcher_and_a_time_stays_a_value(recorded):
+    expect = recorded[1]["stamp"]
+    assert expect["wire"]["body"] == {
         "id": {"$regex": "req_[0-9a-f]{32}"},
-        "at": {"$between": [10**9, 10**10]},
-        "day": {"$regex": r"\d{4}-\d\d-\d\d"},
+        "at": 1798749296,
+        "day": "2026-12-31",
     }
+    assert expect["fresh"] == ["/wire/0/body/id"]
 
 
 def test_look_alikes_are_wrapped(recorded):

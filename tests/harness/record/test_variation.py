@@ -22,7 +22,7 @@ def retry(make, ms=0, name="idempotency-key"):
 def keep(value): return lambda: value
 def wait(ms): retry(keep("k"), ms)
 
-client = dict
+client = lambda config: {"id": uid()}
 handlers = {"run": lambda _, input, python, node: eval(os.environ.get("INSTEAD") or python)}
 """
 NODE = """
@@ -45,7 +45,7 @@ async function retry(make, ms = 0, name = "idempotency-key") {
 const keep = (value) => () => value;
 const wait = (ms) => retry(keep("k"), ms);
 
-export const client = () => ({});
+export const client = () => ({ id: uid() });
 export const handlers = { run: (_, input, python, node) => eval(node) };
 """
 
@@ -54,7 +54,6 @@ HEALTHY = {
     "kept key": ("retry(keep(uid()))", "retry(keep(uid()))"),
     "kept key, spelled two ways": ("retry(keep(uid()))", "retry(keep('acme-node-retry-' + hex(12)))"),
     "new keys": ("retry(uid)", "retry(uid)"),
-    "id with a time in it": ("header(uid())", "header(`${Date.now()}-${Math.random().toString(36).slice(2)}`)"),
     "id with and without dashes": ("header(uuid.uuid4().hex)", "header(uid())"),
     "prefixed base64": ("body('req_' + secrets.token_urlsafe(9))", "body('req_' + bytes(9).toString('base64url'))"),
     "short base64": ("body(base64.b64encode(os.urandom(4)).decode())", "body(bytes(4).toString('base64'))"),
@@ -72,42 +71,45 @@ HEALTHY = {
     "expiry": ("body(int(time.time()) + 10**8)", "body(seconds() + 1e8)"),
     "expiry with jitter": ("body(time.time() + random.uniform(0, 3600))", "body(Date.now() / 1000 + Math.random() * 3600)"),
     "time left": ("body(2 * 10**9 - int(time.time()))", "body(2e9 - seconds())"),
-    "ISO time": ("header(utc().isoformat())", "header(new Date().toISOString())"),
     "time from the C library": ("header(time.strftime('%Y%m%dT%H%M%SZ', time.gmtime()))", "header(new Date().toISOString().replace(/[-:]|\\.\\d+/g, ''))"),
     "time of each attempt": ("retry(lambda: int(time.time()), 400, 'x-at')", "retry(seconds, 400, 'x-at')"),
     "signature of each attempt": ("retry(lambda: sign('sha256').hexdigest(), 400, 'x-signature')", "retry(() => sign('sha256').digest('hex'), 400, 'x-signature')"),
     "signed token": ("header('Bearer ' + secrets.token_urlsafe(30), 'authorization')", "header('Bearer ' + hex(20), 'authorization')"),
+    "jitter in a body": ("body(random.randint(500, 599))", "body(500 + Math.floor(Math.random() * 100))"),
+    "id from random numbers": ("body(''.join(random.choices('0123456789abcdef', k=16)))", "body(Array.from({ length: 16 }, () => Math.floor(Math.random() * 16).toString(16)).join(''))"),
     "full jitter": ("wait(random.uniform(0, 8000))", "wait(Math.floor(Math.random() * 8000))"),
     "capped jitter": ("wait(min(1000, random.uniform(800, 1400)))", "wait(Math.min(1000, 800 + Math.random() * 600))"),
 }
 DRIFTING = {
-    "key kept by one": ("retry(keep(uid()))", "retry(uid)", "repeats a value"),
+    "key kept by one": ("retry(keep(uid()))", "retry(uid)", "do not agree"),
     "key kept by the other": ("retry(uid)", "retry(keep(uid()))", "repeats a value"),
-    "number kept by one": ("(n := random.getrandbits(32), body(n), body(n)) and None", "body(bytes(4).readUInt32BE()).then(() => body(bytes(4).readUInt32BE()))", "repeats a value"),
-    "time kept by one": ("retry(keep(int(time.time())), 2000, 'x-at')", "retry(seconds, 2000, 'x-at')", "repeats a value"),
-    "key of the process": ("header(uid())", "header(SESSION)", "with each process"),
-    "constant key": ("header(uid())", "header('undefined')", "constant in one SDK"),
-    "time of the import": ("body(STARTED)", "body(seconds())", "with each process"),
-    "unit in a body": ("body(int(time.time()))", "body(Date.now())", "as seconds, and another as milliseconds"),
-    "unit in a header": ("header(int(time.time()))", "header(Date.now())", "as seconds, and another as milliseconds"),
-    "unit inside a header": ("header(f't={int(time.time())},n={uid()}')", "header(`t=${Date.now()},n=${uid()}`)", "as milliseconds"),
-    "time or id": ("header(int(time.time()))", "header(uid())", "a time in one SDK"),
-    "kind of date": ("header(utc().isoformat())", "header(new Date().toUTCString())", "an HTTP date"),
-    "local time": ("header(dt.datetime.now().isoformat())", "header(new Date().toISOString())", "with no offset"),
-    "offset": ("body(int(time.time()) + 3600)", "body(seconds() + 7200)", "s apart"),
-    "offset of a day": ("body(str(utc().date() - dt.timedelta(7)))", "body(new Date(Date.now() - 8 * 864e5).toISOString().slice(0, 10))", "86400 s apart"),
-    "offset of a native date": ("header('') or utc()", "header('').then(() => new Date(Date.now() + 36e5))", "s apart"),
+    "number kept by one": ("(n := random.getrandbits(32), body(n), body(n)) and None", "body(bytes(4).readUInt32BE()).then(() => body(bytes(4).readUInt32BE()))", "do not agree"),
+    "time kept by one": ("retry(keep(int(time.time())), 2000, 'x-at')", "retry(seconds, 2000, 'x-at')", "do not agree"),
+    "key of the process": ("header(uid())", "header(SESSION)", "from run to run"),
+    "constant key": ("header(uid())", "header('undefined')", "never"),
+    "unit in a body": ("body(int(time.time()))", "body(Date.now())", "do not agree"),
+    "unit in a header": ("header(int(time.time()))", "header(Date.now())", "do not agree"),
+    "unit inside a header": ("header(f't={int(time.time())},n={uid()}')", "header(`t=${Date.now()},n=${uid()}`)", "more than the part"),
+    "time or id": ("header(int(time.time()))", "header(uid())", "never"),
+    "kind of date": ("header(utc().isoformat())", "header(new Date().toUTCString())", "do not agree"),
+    "local time": ("header(dt.datetime.now().isoformat())", "header(new Date().toISOString())", "do not agree"),
+    "offset": ("body(int(time.time()) + 3600)", "body(seconds() + 7200)", "do not agree"),
+    "offset of a day": ("body(str(utc().date() - dt.timedelta(7)))", "body(new Date(Date.now() - 8 * 864e5).toISOString().slice(0, 10))", "do not agree"),
+    "offset of a native date": ("header('') or utc()", "header('').then(() => new Date(Date.now() + 36e5))", "do not agree"),
     "flags": ("header(f'00-{secrets.token_hex(16)}-01')", "header(`00-${hex(16)}-00`)", "more than the part"),
     "version": ("header('v1=' + uid())", "header('v2=' + uid())", "more than the part"),
     "word between ids": ("body(f'{secrets.token_urlsafe()} a {secrets.token_urlsafe()}')", "body(`${bytes(32).toString('base64url')} b ${bytes(32).toString('base64url')}`)", "more than the part"),
     "width of a trace": ("header(f'00-{secrets.token_hex(16)}-01', 'traceparent')", "header(`00-${hex(8)}-01`, 'traceparent')", "lengths or encodings"),
-    "algorithm": ("header(sign('sha256').hexdigest(), 'x-signature')", "header(sign('sha1').digest('hex'), 'x-signature')", "lengths or encodings"),
+    "algorithm": ("header(sign('sha256').hexdigest(), 'x-signature')", "header(sign('sha1').digest('hex'), 'x-signature')", "do not agree"),
     "scheme": ("header('Bearer ' + uid(), 'authorization')", "header('Basic ' + uid(), 'authorization')", "different schemes"),
     "no scheme": ("header('Bearer ' + uid(), 'authorization')", "header(uid(), 'authorization')", "different schemes"),
-    "unit of jitter": ("wait(random.uniform(0, 8000))", "wait(Math.random() * 8)", "different ranges"),
-    "no jitter": ("wait(random.uniform(500, 1500))", "wait(1000)", "different ranges"),
-    "width of jitter": ("wait(random.uniform(0, 1000))", "wait(800 + Math.random() * 200)", "different ranges"),
-    "fraction": ("body(random.randint(1, 1000))", "body(Math.random() * 1000)", "a fraction"),
+    "unit of jitter": ("wait(random.uniform(0, 8000))", "wait(Math.random() * 8)", "do not agree"),
+    "no jitter": ("wait(random.uniform(500, 1500))", "wait(1000)", "do not agree"),
+    "width of jitter": ("wait(random.uniform(0, 1000))", "wait(800 + Math.random() * 200)", "do not agree"),
+    "range in a body": ("body(random.randint(50, 60), 'duration')", "body(500 + Math.floor(Math.random() * 100), 'duration')", "do not agree"),
+    "range in a header": ("header(random.randint(50, 60))", "header(500 + Math.floor(Math.random() * 100))", "do not agree"),
+    "key of the client": ("header(uid())", "header(_.id)", "for each client"),
+    "fraction": ("body(random.randint(1, 1000))", "body(Math.random() * 1000)", "do not agree"),
 }
 # fmt: on
 
@@ -173,6 +175,8 @@ def test_drift_is_not_offered_to_ignore_headers(drifting):
         ("kept key", "retry(uid)", [1]),
         ("signed token", "header('Bearer undefined', 'authorization')", [0]),
         ("signed token", "header('Basic ' + uid(), 'authorization')", [0]),
+        ("new keys", "retry(keep(SESSION))", [0, 1]),
+        ("id with and without dashes", "header(_['id'])", [0]),
         ("id of the process", "header(None)", [0]),
         ("id with and without dashes", "header('undefined')", [0]),
     ],
@@ -196,7 +200,7 @@ def test_update_keeps_a_tie_and_renews_its_shape(project):
 
 def test_an_sdk_with_known_drift_still_spells_its_own_ids(project):
     drifting = operation("a", "header(uid()) or 1", "header('node-' + hex(12)).then(() => 2)")
-    project.contract(drifting | {"known": {"python": {"at": ["/result"], "reason": "an old bug"}}})
+    project.contract(drifting | {"known": {"python": {"at": {"/result": 1}, "reason": "an old bug"}}})
     assert [record(project, None).code, project.check().code] == [0, 0]
     assert expectations(project)["a"]["result"] == 2
 
@@ -220,3 +224,8 @@ def test_a_header_that_one_sdk_lacks_is_not_offered_to_ignore_headers(project):
     names = ("x-tenant", "idempotency-key", "x-acme-lang")
     run = record(project, {name: (f"header('1', '{name}')", "send({})") for name in names})
     assert '"ignore_headers": ["x-acme-lang"],' in run.out
+
+
+@pytest.mark.parametrize("python", ["wait(0)", "wait(4000)", "wait(random.uniform(0, 1600))"])
+def test_recorded_jitter_must_keep_its_range(healthy, python):
+    assert check_with(healthy, "full jitter", python).places("full jitter", "python") == ["/waits_ms/0"]

@@ -26,8 +26,11 @@ class Pair(typing.NamedTuple):
 
 class Model(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(extra="allow")
-    user: int = pydantic.Field(alias="user_id")
+    user_id: int = pydantic.Field(alias="userId")
     never_set: str | None = None
+
+class Renamed(pydantic.BaseModel):
+    user: int = pydantic.Field(alias="user_id")
 
 class Derived(pydantic.BaseModel):
     user_id: int
@@ -49,7 +52,7 @@ class Page(pydantic.BaseModel):
     kind: str
 
 class Download:
-    def __init__(self, **more): vars(self).update(more, response=httpx.Response(200, text="a"))
+    def __init__(self): self.response = httpx.Response(200, text="a")
     @property
     def text(self): return self.response.text
 
@@ -65,12 +68,13 @@ class Sdk:
     def dataclass(self): return Data(1)
     def attrs(self): return Slots(1, 2)
     def named_tuple(self): return Pair(1, 2)
-    def model(self): return Model(user_id=1, double_id=2)
+    def model(self): return Model(userId=1, double_id=2)
+    def renamed(self): return Renamed(user_id=1)
     def derived(self): return Derived(user_id=1)
     def resource(self): return Resource()
     def keyed(self): return Keyed()
     def page(self, more=None): return Page(data=[1], kind="list")
-    def download(self, **more): return Download(**more)
+    def download(self): return Download()
     def enum(self): return {"colour": Colour.RED, "kinds": {"b", "a"}}
     def acronym(self): return {"user_ids": [1], "address_line_1": "a"}
     def undefined(self): return {"note": None}
@@ -109,6 +113,7 @@ export const client = () => ({
   attrs: () => new Map([["userId", 1], ["doubleId", 2]]),
   namedTuple: () => ({ userId: 1, doubleId: 2 }),
   model: async () => new Data(),
+  renamed: () => ({ userId: 1 }),
   derived: () => new Data(),
   resource: () => new Data(),
   keyed: () => new Data(),
@@ -159,19 +164,15 @@ RED = {
     "collide": ({"expect": {"result": {"user_id": 1}}}, [], ["/result/user_id"]),
     "mangle": (
         {"args": [{"myKey": 1}], "expect": {"result": {"myKey": 1}}},
-        [],
-        ["/result/myKey", "/result/my_key"],
+        ["/result/my_key/$key"],
+        ["/result/myKey", "/result/my_key", "/result/my_key/$key"],
     ),
     "a page's own fields count, over its body": (
         {"call": "page", "args": [{"data": [2], "total": 1}], "expect": PAGE},
         [],
         ["/result/data/0", "/result/total"],
     ),
-    "a download's own fields count": (
-        {"call": "download", "input": {"name": "a.txt"}, "expect": DOWNLOAD},
-        ["/result/status", "/result/body", "/result/name", "/result/response", "/result/text"],
-        [],
-    ),
+    "renamed": ({"expect": {"result": {"user_id": 1}}}, ["/result/user_id", "/result/user"], []),
     "unexpected error": ({"call": "fail", "expect": {}}, ["/error"], ["/error"]),
     "no error": ({"call": "enum", "expect": {"error": {"status": 429}}}, ["/error"], ["/error"]),
     "other status": ({"call": "fail", "expect": {"error": {"status": 400}}}, *[["/error/status"]] * 2),

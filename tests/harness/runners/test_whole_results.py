@@ -25,7 +25,6 @@ READ = {
     "stream_of_streams": [["x"]],
     "managed": ID,
     "future": ID,
-    "awaited_future": ID,
     "nested_future": ID,
     "dynamic": ID,
     "indexed": ID,
@@ -37,12 +36,15 @@ READ = {
     "checked": {"status_code": 200, **ID},
 }
 """Each method is given "x", and puts it where it might hide."""
+LOOSE = {"/waits_ms": {"$any": True}, "/result": {"$any": True}}
+"""The twins hold their data in unlike ways on purpose."""
 HEALTHY = {
+    "cycle": {"expect": {"result": {"again": {"$cycle": True}}}},
     "urls": {"expect": {"result": ["https://x.test/"] * 2}},
     "plain_stream": {"expect": {"result": [1, 2]}},
     "usage": {"args": ["x"], "expect": {"result": [1, 2]}},
     "subscription": {"expect": {"result": [1, 2]}},
-    "auto_paged": {"drain": True, "expect": {"result": [1]}},
+    "auto_paged": {"drain": True, "expect": {"result": [1], "also": LOOSE}},
     "handle": {"expect": {"result": {}}},
     "literal_handle": {"expect": {"result": {}}},
     "empty": {"expect": {"result": [{}, {}, []]}},
@@ -58,15 +60,11 @@ HEALTHY = {
 PRIVATE = "has no public field, and keeps its data private. Return its data from a handler"
 UNREADABLE = {
     "sealed": f"the result cannot be read: a Sealed {PRIVATE}",
-    "job": f"a Job {PRIVATE}",
-    "compiled": PRIVATE,
-    "masked": f"a Masked {PRIVATE}",
     "two_ids": "differ. Return its data from a handler",
     "two_items": 'has a field "items" that is not its own items',
     "broken": "Error: cut. Return its data from a handler",
     "rejected": "Error: no. Return its data from a handler",
     "endless": "does it ever end?",
-    "cycle": "the result is cyclic",
 }
 SORTED = {"call": "sorted", "expect": {"result": {"created_at": 1, "metadata": {"created_at": 1}}}}
 
@@ -74,13 +72,25 @@ SORTED = {"call": "sorted", "expect": {"result": {"created_at": 1, "metadata": {
 @pytest.fixture(scope="module")
 def run(new_project):
     project = new_project()
-    project.sdks_from(Path(__file__).parent / "shapes")
+    project.sdks_from(Path(__file__).parent / "shapes", settings='mode = "mixed"')
     cases = {
-        **{name: {"args": ["x"], "expect": {"result": result}} for name, result in READ.items()},
+        **{
+            name: {"args": ["x"], "expect": {"result": result, "also": LOOSE}}
+            for name, result in READ.items()
+        },
         **HEALTHY,
         **{name: {"expect": {"result": {"$any": True}}} for name in UNREADABLE},
         "by a key": {"args": ["createdAt"], **SORTED},
-        "by another": {"args": ["name"], **SORTED},
+        **{
+            f"{name}, {how}": {
+                "call": name,
+                "args": ["a", other],
+                "response": ["a"],
+                "expect": {"result": result},
+            }
+            for name, result in (("job", {"job": {}}), ("masked", "***"))
+            for how, other in (("alike", "a"), ("unlike", "b"))
+        },
     }
     project.contract(*({"name": name, **case} for name, case in cases.items()))
     return project.check()
@@ -100,11 +110,11 @@ def test_what_cannot_be_read_fails_whatever_is_expected(run, name, sdk):
     assert UNREADABLE[name] in verdict["message"]
 
 
-def test_a_note_says_why_a_key_kept_its_spelling(run):
-    def notes(case):
-        return {each["at"]: each.get("note") for each in run.verdict(case, "node")["differences"]}
+@pytest.mark.parametrize("name", ["job", "masked"])
+def test_what_a_handle_took_from_a_reply_must_agree(run, name):
+    assert run.places(f"{name}, alike", "node") == ["/wire/0"]  # The reply is only there to be held.
+    assert [at.rpartition("/")[2] for at in run.places(f"{name}, unlike", "node")] == ["0", "$private"]
 
-    note = '"createdAt" keeps its spelling: it is a string in the case\'s arguments or replies'
-    opaque = {"/result/metadata/created_at": None, "/result/metadata/createdAt": None}
-    assert notes("by a key") == {"/result/created_at": note, "/result/createdAt": note, **opaque}
-    assert notes("by another") == opaque
+
+def test_a_key_is_renamed_whatever_the_case_holds_but_not_under_an_opaque_one(run):
+    assert run.places("by a key", "node") == ["/result/metadata/created_at", "/result/metadata/createdAt"]

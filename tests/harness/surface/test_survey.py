@@ -159,11 +159,11 @@ COMMAND = """
     import json, os, socket, sys
     channel = socket.create_connection(("127.0.0.1", int(os.environ["PARITY_CHANNEL_PORT"]))).makefile("rw")
     def send(**message): print(json.dumps(message), file=channel, flush=True)
-    send(type="hello", protocol=1, token=os.environ["PARITY_TOKEN"])
+    send(type="hello", protocol=2, token=os.environ["PARITY_TOKEN"])
     send(type="ready")
     surface = {"client": "Client", "methods": ["Ping", "Pong"], "calls": [{"path": "Ping"}]}
-    for line in channel:
-        send(type="observed", id=json.loads(line)["id"], **({"surface": surface} if sys.argv[1] == "lists" else {}))
+    for run in map(json.loads, channel):
+        send(type="observed", id=run["id"], **({"surface": surface} if sys.argv[1] == "lists" else {}))
 """
 
 

@@ -1,24 +1,34 @@
 // The runner's connection to the harness.
 import net from "node:net";
 
-const socket = net.connect({
+export const socket = net.connect({
   host: "127.0.0.1",
   port: Number(process.env.PARITY_CHANNEL_PORT),
   noDelay: true,
 });
 socket.setEncoding("utf8");
 
-/** @type {string[]} */
-const lines = [];
+/** @type {import("./run.mjs").Message[]} */
+const messages = [];
 let partial = "";
 let arrived = () => {};
+/** @type {(message: { port: number, ms?: number }) => void} */
+let silent = () => {};
+
+/** @param {typeof silent} listener */
+export function onSilence(listener) {
+  silent = listener;
+}
 
 socket.on("data", (/** @type {string} */ text) => {
   const pieces = text.split("\n");
   pieces[0] = partial + pieces[0];
   partial = pieces.pop() ?? "";
-  for (const line of pieces) lines.push(line);
-  if (lines.length > 0) arrived();
+  for (const message of pieces.map((line) => JSON.parse(line))) {
+    if (message.type === "silent") silent(message);
+    else messages.push(message);
+  }
+  if (messages.length > 0) arrived();
 });
 // Nothing of the SDK's may outlive the harness.
 socket.on("error", () => process.exit(1)).on("close", () => process.exit(0));
@@ -38,12 +48,12 @@ export function send(message) {
  * @returns {Promise<import("./run.mjs").Message>}
  */
 export async function receive() {
-  if (lines.length === 0) {
+  if (messages.length === 0) {
     socket.ref();
     await new Promise((resolve) => {
       arrived = () => resolve(undefined);
     });
   }
   socket.unref();
-  return JSON.parse(/** @type {string} */ (lines.shift()));
+  return /** @type {import("./run.mjs").Message} */ (messages.shift());
 }

@@ -1,7 +1,8 @@
 // The fast path for fetch: plain requests are answered here. Any other goes to the real one, and so to a socket.
-import { earliest, now, real } from "./clock.mjs";
+import tls from "node:tls";
 import { plainResponse } from "./response.mjs";
-import { current } from "./run.mjs";
+import { Run, stopsRequest } from "./run.mjs";
+import { real } from "./timers.mjs";
 
 const PLAIN_OPTIONS = new Set(["method", "headers", "body", "signal", "redirect", "credentials", "duplex"]);
 const PLAIN_METHODS = new Set(["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]);
@@ -9,8 +10,6 @@ const FRAMING =
   /^(host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|range|if-.*|sec-.*)$/;
 const PLAIN_VALUE = /^[ -~]*$/;
 const LARGEST = 1 << 20;
-/** A time-out this short races with any real reply. */
-const HASTY_MS = 10;
 const DISPATCHERS = [1, 2].map((version) => Symbol.for(`undici.globalDispatcher.${version}`));
 
 /**
@@ -25,7 +24,6 @@ function plainRequest(input, init) {
     return undefined;
   if (!PLAIN_METHODS.has(method) || !["follow", "manual", "error"].includes(redirect)) return undefined;
   if (signal != null && (!(signal instanceof AbortSignal) || signal.aborted)) return undefined;
-  if (signal != null && earliest((timer) => timer.due <= now() + HASTY_MS)) return undefined;
   if (body != null && (typeof body !== "string" || method === "GET" || body.length > LARGEST))
     return undefined;
   const url = new URL(input);
@@ -72,26 +70,45 @@ function respond(reply, url, signal) {
   return plainResponse(content, init, url, signal);
 }
 
-/** Node must have loaded its fetch, and the SDK must not have been imported. */
+/** What decides how the real fetch connects. With a dispatcher or TLS checks of the SDK's, only it can tell. */
+const plumbing = () => [
+  ...DISPATCHERS.map((name) => Reflect.get(globalThis, name)),
+  tls.connect,
+  tls.checkServerIdentity,
+];
+
+/** The SDK must not have been imported. */
 export function install() {
+  void Response; // Node loads fetch on first use.
   const realFetch = globalThis.fetch;
-  const own = DISPATCHERS.map((name) => Reflect.get(globalThis, name));
-  // An SDK's dispatcher may add headers or retry, and only the real fetch runs it.
-  const isReplaced = () =>
-    DISPATCHERS.some((name, at) => own[at] && own[at] !== Reflect.get(globalThis, name));
+  const own = plumbing();
+  // Node itself may have been told to use a proxy.
+  const isDirect = own.some((part) => part?.constructor.name === "Agent");
+  const isUntouched = () =>
+    isDirect &&
+    process.env.NODE_TLS_REJECT_UNAUTHORIZED !== "0" &&
+    plumbing().every((part, at) => !own[at] || part === own[at]);
   globalThis.fetch = async function fetch(input, init) {
-    const run = current();
-    const reply = run.over || isReplaced() ? undefined : run.script[run.mocked.length];
-    const request = reply && plainRequest(input, init ?? {});
-    if (!reply || !request) {
+    if (stopsRequest()) return new Promise(() => {});
+    const run = Run.active;
+    const reply = run.script[run.requests.length];
+    const mocked = reply && isUntouched() && plainRequest(input, init ?? {});
+    if (!reply || !mocked) {
       run.script = [];
       return realFetch(input, init);
     }
-    run.markRequest();
-    run.mocked.push(request);
+    const request = {
+      at_ms: 0,
+      sent: run.phase,
+      mocked,
+      verified: mocked.url.startsWith("https:") || undefined,
+    };
+    run.begin(request);
+    run.unanswered.add(request);
     // A real reply never comes in the same turn of the loop.
     await new Promise((resolve) => real.setImmediate(resolve));
+    run.unanswered.clear();
     init?.signal?.throwIfAborted();
-    return respond(reply, request.url, init?.signal);
+    return respond(reply, mocked.url, init?.signal);
   };
 }

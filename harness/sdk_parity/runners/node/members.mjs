@@ -2,7 +2,7 @@
 import { EventEmitter } from "node:events";
 import { Agent } from "node:http";
 import { Stream } from "node:stream";
-import { publicNames } from "./methods.mjs";
+import { publicNames } from "./objects.mjs";
 import { Failure } from "./run.mjs";
 
 const OBJECTS = 50_000;

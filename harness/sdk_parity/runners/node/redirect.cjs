@@ -10,7 +10,8 @@ const workers = require("node:worker_threads");
 
 /**
  * @typedef {object} Hooks
- * @property {(socket: net.Socket, host: string) => void} connecting
+ * @property {() => boolean} stops Whether the connection that is about to start must never be made.
+ * @property {(socket: net.Socket, address: { host: string, to_port: number }) => void} connecting
  * @property {() => void} needsAuthority
  */
 
@@ -22,13 +23,17 @@ function redirectSockets(port, hooks) {
   const connect = net.Socket.prototype.connect;
   /** @type {any} */ (net.Socket.prototype).connect = function (/** @type {any[]} */ ...args) {
     const given = Array.isArray(args[0]) ? args[0] : args;
-    const host = typeof given[0] === "object" ? given[0].host : given[1];
+    const [to, host] = typeof given[0] === "object" ? [given[0].port, given[0].host] : given;
+    if (hooks.stops()) {
+      process.nextTick(() => this.emit("agentRemove")); // So that it takes no place in its agent's pool.
+      return Object.assign(this, { connecting: true });
+    }
     // The handle of a TLS socket is made before it connects, and one for a path cannot take an address.
     if (given[0]?.path && this._handle) throw new Error("parity: TLS over a Unix socket is not served");
     const listener = given.findLast((/** @type {unknown} */ each) => typeof each === "function");
     Reflect.apply(connect, this, [{ host: "127.0.0.1", port }, listener]);
     // Only now: connecting puts the socket's own `write` back.
-    hooks.connecting(this, typeof host === "string" ? host : "localhost");
+    hooks.connecting(this, { host: typeof host === "string" ? host : "localhost", to_port: Number(to) || 0 });
     return this;
   };
 }
@@ -100,6 +105,10 @@ function install(port, hooks) {
 
 // A worker has no channel to announce a connection on, so it takes the port that needs none.
 if (!workers.isMainThread)
-  install(Number(process.env.PARITY_PROXY_PORT), { connecting() {}, needsAuthority() {} });
+  install(Number(process.env.PARITY_PROXY_PORT), {
+    stops: () => false,
+    connecting() {},
+    needsAuthority() {},
+  });
 
 module.exports = { install };

@@ -1,8 +1,8 @@
 // A call for `parity surface`: it reports the client's methods, and those that the case called.
 import { perform } from "./call.mjs";
 import { listMethods, Place } from "./members.mjs";
-import { Failure } from "./run.mjs";
-import { Tracker } from "./tracking.mjs";
+import { asProblem } from "./run.mjs";
+import { real, Tracker } from "./tracking.mjs";
 
 /** A client is listed once for each config, which may decide what it has. */
 const listed = new Set();
@@ -27,17 +27,11 @@ export async function performTracked(adapter, message) {
   const tracker = new Tracker();
   /** @type {Place | undefined} */
   let client;
-  const outcome = await perform(adapter, message, (built) => {
+  const track = (/** @type {unknown} */ built) => {
     client = new Place(Object(built));
     return tracker.track(client);
-  });
-  try {
-    return {
-      ...outcome,
-      surface: client ? surface(client, tracker, message.config) : { methods: [], calls: [] },
-    };
-  } catch (error) {
-    if (error instanceof Failure) return { problem: { ...error } };
-    throw error;
-  }
+  };
+  const tracking = { track, real: (/** @type {unknown} */ value) => real(value, 0) };
+  const seen = await perform(adapter, message, tracking).catch(asProblem);
+  return { ...seen, surface: client ? surface(client, tracker, message.config) : { methods: [], calls: [] } };
 }

@@ -1,7 +1,7 @@
 // Stand-ins for a client and its handles, which note each method that is called through them.
 import { types } from "node:util";
 import { isHandle, isPublic, isResource, Place, statics } from "./members.mjs";
-import { isPlain } from "./private.mjs";
+import { isPlain } from "./objects.mjs";
 
 /** @type {WeakMap<object, any>} */
 const REAL = new WeakMap();

@@ -4,8 +4,8 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
-import time
 from collections.abc import Callable, Mapping
+from time import time
 from typing import Any, NamedTuple
 
 from .run import Failure
@@ -25,7 +25,7 @@ def _distrust_fresh_bytecode() -> None:
     cache = loader._cache_bytecode
 
     def cache_if_settled(self: Any, source: str, *args: Any) -> None:
-        if time.time() - os.stat(source).st_mtime > 2:
+        if time() - os.stat(source).st_mtime > 2:
             cache(self, source, *args)
 
     loader._cache_bytecode = cache_if_settled

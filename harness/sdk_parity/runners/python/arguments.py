@@ -3,6 +3,7 @@
 import binascii
 import datetime
 import io
+import os
 from typing import Any
 
 
@@ -21,8 +22,20 @@ class Upload(tuple[Any, ...]):
         return tuple(self)
 
 
+def _on_disk(name: str, content: bytes) -> io.BufferedReader:
+    """The harness removes the temporary folder."""
+    import tempfile
+
+    path = os.path.join(tempfile.mkdtemp(), os.path.basename(name).replace("\0", "").rstrip(".") or "file")
+    with open(path, "wb") as file:
+        file.write(content)
+    return open(path, "rb")
+
+
 def _file(file: dict[str, str]) -> Any:
     content = file["text"].encode() if "text" in file else binascii.a2b_base64(file["base64"])
+    if file.get("stream"):
+        return _on_disk(file.get("name", ""), content)
     if "content_type" in file:
         return Upload(file.get("name"), content, file["content_type"])
     stream = io.BytesIO(content)
@@ -52,3 +65,10 @@ def decode(value: Any) -> Any:
         if word == "$object":
             value = operand
     return {key: item if type(item) is str else decode(item) for key, item in value.items()}
+
+
+def copied(value: Any) -> Any:
+    """Only the containers are new, so that the copy stays equal unless one of them is changed."""
+    if type(value) is list:
+        return [copied(item) for item in value]
+    return {key: copied(item) for key, item in value.items()} if type(value) is dict else value

@@ -1,182 +1,225 @@
-"""Makes one call, and takes its outcome to the end."""
+"""Makes the calls of a case as a user's program would, and takes each outcome to its end."""
 
 import asyncio
+import contextlib
+import copy
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack, ExitStack
+import io
+import time
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from . import errors
+from . import errors, loops
 from .adapter import Adapter
-from .arguments import decode
-from .methods import find_method, named_for
-from .private import GIVEN
-from .results import Encoder, filled, unreadable
-from .run import Failure
-from .streams import awaited, check_length, is_async_only, is_manager, is_stream, waited
+from .arguments import copied, decode
+from .dump import Dumper, Place, awaited, is_awaitable, iteration_of, unreadable
+from .fields import is_model, layout_of, stored_in
+from .methods import is_for_a_loop, named_for, public_names
+from .responses import is_library, status_of
+from .run import Failure, Message, Run
+
+_RAISED = (Exception, asyncio.CancelledError, SystemExit)
+_ABSENT = object()
 
 
-class Call:
-    loop: asyncio.AbstractEventLoop | None = None
-    """One for all cases, made when the first needs it."""
+class Calls:
+    def __init__(self, adapter: Adapter, message: Message) -> None:
+        self._adapter, self._message = adapter, message
+        self._client: Any = None
+        self._method: Any = None
+        self._given: list[object] = []
+        self._kept: dict[str, Any] = {}
+        self._arguments: list[tuple[object, object]] = []
+        """Each as it was passed, with a copy."""
+        self.seen: Message = {"outcomes": []}
 
-    def __init__(self, adapter: Adapter, message: dict[str, Any]) -> None:
-        self._adapter = adapter
-        self._message = message
-        self._drain = message.get("drain", False)
-        self._encoder = Encoder()
-        self._outcome: dict[str, Any] = {}
+    def perform(self) -> None:
+        loops.drive(self._perform())
 
-    def outcome(self) -> dict[str, Any]:
+    def finish(self) -> bool:
+        """Lets go of the client, and says whether that is for its class to notice."""
+        self.seen["changed"] = any(passed != before for passed, before in self._arguments)
+        self.seen["client"] = type(self._client).__name__
+        has_finalizer = hasattr(type(self._client), "__del__")
+        self._client = self._method = None
+        self._given, self._kept, self._arguments = [], {}, []
+        return has_finalizer
+
+    async def _perform(self) -> None:
         try:
-            try:
-                self._perform()
-            except (Exception, asyncio.CancelledError) as error:
-                self._outcome["error"] = errors.describe(error)
-            if self._encoder.deferred:
-                self._run(self._settle())
-                self._outcome["result"] = filled(self._outcome["result"])
+            await self._build()
+            for number, call in enumerate(self._message["calls"]):
+                if not await self._call(number, call):
+                    break
         except Failure as failure:
-            return {"problem": {"kind": failure.kind, "message": failure.message}}
-        return self._outcome
+            self.seen["problem"] = failure.problem
+        except _RAISED as error:
+            self.seen["outcomes"] = [{"error": self._describe(error, {})}]
+        self.seen["done_ms"] = Run.active.elapsed_ms
+        Run.active.phase = "late"
 
-    def _perform(self) -> None:
-        # A sync SDK may run a loop of its own, so ours runs only once something asks for it.
-        client = self._in_loop_if_needed(self._build)
-        if inspect.isawaitable(client):
-            self._run(self._build_then_finish(client))
-            return
-        value = self._in_loop_if_needed(lambda: self._invoke(client))
-        if type(value) is dict and not self._drain:
-            self._outcome["result"] = self._encode(value)
-            return
-        value = waited(value)
-        if inspect.isawaitable(value) or is_async_only(value):
-            self._run(self._finish_async(value))
-        else:
-            self._finish(value)
-
-    def _build(self) -> Any:
-        GIVEN[:] = [decode(self._message["config"])]
-        return self._adapter.client(GIVEN[0])
-
-    def _in_loop_if_needed(self, step: Callable[[], Any]) -> Any:
+    async def _build(self) -> None:
+        self._given = [decode(self._message["config"])]
         try:
-            return step()
+            client = self._adapter.client(self._given[0])
         except RuntimeError as error:
             if "no running event loop" not in str(error):
                 raise
-        return self._run(_called(step))
+            await loops.enter()
+            self._given = [decode(self._message["config"])]
+            client = self._adapter.client(self._given[0])
+        self._client = await awaited(client) if inspect.isawaitable(client) else client
 
-    def _run(self, awaitable: Awaitable[Any]) -> Any:
-        if Call.loop is None:
-            Call.loop = asyncio.SelectorEventLoop()
-        asyncio.set_event_loop(Call.loop)
-        return Call.loop.run_until_complete(awaitable)
+    async def _call(self, number: int, call: Message) -> bool:
+        """Whether the next call can follow."""
+        if "wait_ms" in call:
+            seconds = call["wait_ms"] / 1000
+            await asyncio.sleep(seconds) if loops.is_running() else time.sleep(seconds)
+            return True
+        outcome: Message = {}
+        try:
+            value = await (self._handle(call) if "handler" in call else self._follow(number, call, outcome))
+            if type(value) is not dict and is_awaitable(value):
+                outcome["awaited"] = outcome.get("awaited") or inspect.isawaitable(value)
+                value = await awaited(value)
+            if "as" in call:
+                self._kept[call["as"]] = value
+                return True
+            await self._take(value, call, outcome)
+        except _RAISED as error:
+            outcome["error"] = self._describe(error, call)
+        self.seen["outcomes"].append(outcome)
+        return "as" not in call
 
-    def _invoke(self, client: Any) -> Any:
-        GIVEN.append(client)
-        name, args = self._message["call"], decode(self._message["args"])
-        keywords = decode(self._message.get("input", {}))
-        if name in self._adapter.handlers:
-            return self._adapter.handlers[name](client, keywords, *args)
-        method = find_method(client, name)
-        return method(*args, **named_for(method, keywords))
+    def _root(self) -> Any:
+        return self._client
 
-    async def _build_then_finish(self, client: Awaitable[Any]) -> None:
-        await self._finish_async(self._invoke(await client))
+    def _passed(self, value: Any) -> Any:
+        decoded = decode(value)
+        if decoded:
+            self._arguments.append((decoded, copied(decoded)))
+        return decoded
 
-    async def _finish_async(self, value: Any) -> None:
-        value = await awaited(value)
-        if type(value) is dict and not self._drain:
-            self._outcome["result"] = self._encode(value)
-            return
-        async with AsyncExitStack() as stack:
-            if is_manager(value, "__aenter__"):
-                value = _entered(await stack.enter_async_context(value), value)
-            items = self._items(value)
-            if items is None:
-                self._finish(value)
-            elif hasattr(type(items), "__aiter__"):
-                await self._collect_async(items)
+    async def _handle(self, call: Message) -> Any:
+        self._note(self._adapter.handlers[call["handler"]])
+        if is_for_a_loop(type(self._client), ""):
+            await loops.enter()
+        args, keywords = self._passed(call.get("args", [])), self._passed(call.get("input", {}))
+        # A handler may take its input apart, which is no change by the SDK.
+        return self._method(self._root(), copy.copy(keywords), *args)
+
+    async def _follow(self, number: int, call: Message, outcome: Message) -> Any:
+        value = self._kept[call["on"]] if "on" in call else self._root()
+        holders: list[object] = []
+        name = ""
+        for step in call["steps"]:
+            if is_awaitable(value) and not _can_take(value, step):
+                outcome["awaited"] = True
+                value = await awaited(value)
+            if "get" in step:
+                holders.append(value)
+                name, value = _member(value, step["get"])
+                if value is _ABSENT:
+                    raise _missing(f"a {type(holders[-1]).__name__} has no such member", number, holders)
+            elif "index" in step:
+                value = value[decode(step["index"])]
+            elif callable(value):
+                if any(is_for_a_loop(each.__class__, name) for each in (self._client, *holders[-1:])):
+                    await loops.enter()
+                value = self._invoke(value, step["call"])
             else:
-                self._collect(items)
-            await self._settle()  # Before the manager closes what is still to be read.
-
-    def _finish(self, value: Any) -> None:
-        with ExitStack() as stack:
-            if is_manager(value, "__enter__"):
-                value = _entered(stack.enter_context(value), value)
-            items = self._items(value)
-            if items is None:
-                self._outcome["result"] = self._encode(value)
-            elif is_async_only(items):
-                self._run(self._collect_async(items))
-            else:
-                self._collect(items)
-
-    def _items(self, value: Any) -> Any:
-        """What to iterate, or None if the value is the result as it stands."""
-        if not self._drain:
-            return value if is_stream(value) else None
-        kind = type(value)
-        if hasattr(kind, "auto_paging_iter"):
-            return value.auto_paging_iter()
-        if isinstance(value, str | bytes | Mapping) or not (
-            hasattr(kind, "__iter__") or hasattr(kind, "__aiter__")
-        ):
-            raise Failure(
-                "missing", f'"drain" needs something to iterate, and the call returned a {kind.__name__}'
-            )
+                raise _missing(f"it holds a {type(value).__name__}", number, holders)
         return value
 
-    def _collect(self, items: Any) -> None:
-        self._outcome["result"] = []
-        for item in items:
-            self._add(item)
-        self._end(items)
+    def _note(self, method: object) -> None:
+        """What the client holds before its first call is its own. What it takes in later may be a result."""
+        if self._method is None:
+            self._given += [self._client, *getattr(self._client, "__dict__", {}).values()]
+        self._method = method
 
-    async def _collect_async(self, items: Any) -> None:
-        self._outcome["result"] = []
-        async for item in items:
-            self._add(item)
-            if self._encoder.waiting:
-                await self._settle()
-        self._end(items)
+    def _invoke(self, method: Any, arguments: Message) -> Any:
+        self._note(method)
+        args, keywords = self._passed(arguments.get("args", [])), self._passed(arguments.get("keywords", {}))
+        return method(*args, **named_for(method, keywords))
 
-    def _add(self, item: Any) -> None:
-        check_length(self._outcome["result"])
-        self._outcome["result"].append(self._encode(item))
+    async def _take(self, value: Any, call: Message, outcome: Message) -> None:
+        if type(value) is dict or not (method := self._way_in(value)):
+            await self._read(value, call, outcome)
+            return
+        async with contextlib.AsyncExitStack() as stack:
+            if method == "__enter__":
+                entered = stack.enter_context(value)
+            else:
+                outcome["awaited"] = True
+                await loops.enter()
+                entered = await stack.enter_async_context(value)
+            await self._read(value if entered is None else entered, call, outcome)
 
-    def _end(self, stream: Any) -> None:
-        if not self._drain and not self._message.get("surface"):
+    def _way_in(self, value: Any) -> str | None:
+        """The method that enters it, if it is a stream or is only there to be entered."""
+        kind = type(value)
+        names = ("__aenter__", "__enter__") if loops.is_running() else ("__enter__", "__aenter__")
+        method = next((name for name in names if hasattr(kind, name)), None)
+        is_readable = isinstance(value, io.IOBase | Mapping | memoryview) or status_of(value) is not None
+        if method is None or is_readable or value is self._client:
+            return None
+        if iteration_of(kind) or is_library(kind):
+            return method
+        shown = (item for item in stored_in(value).public.values() if not callable(item))
+        has_data = any(all(item is not each for each in self._given) for item in shown)
+        return None if has_data or is_model(kind) or layout_of(kind).properties else method
+
+    async def _read(self, value: Any, call: Message, outcome: Message) -> None:
+        dumper = Dumper(self._given)
+        if hasattr(type(value), "__aiter__") and not isinstance(value, Iterator):
+            outcome["awaited"] = outcome.get("awaited") or iteration_of(type(value)) == "__aiter__"
+        if call.get("drain"):
+            await _drain(value, dumper, outcome)
+        else:
             try:
-                self._outcome["result"] = self._encoder.drained(stream, self._outcome["result"])
-            except Exception as error:
-                raise _not_read(error) from None
+                outcome["result"] = dumper.dump(value, Place())
+            except _RAISED as error:
+                raise unreadable(error) from None
+        await dumper.settle()
+        if dumper.broke is not None:
+            raise dumper.broke
 
-    def _encode(self, value: Any) -> Any:
+    def _describe(self, error: BaseException, call: Message) -> Message:
+        owner = errors.Owner(self._adapter.client, self._client, self._method, is_handler="handler" in call)
+        return errors.describe(error, owner, self._given)
+
+
+async def _drain(value: Any, dumper: Dumper, outcome: Message) -> None:
+    source = value.auto_paging_iter() if hasattr(type(value), "auto_paging_iter") else value
+    method = iteration_of(type(source))
+    if method is None or isinstance(source, str | bytes | Mapping):
+        kind = type(value).__name__
+        raise Failure("missing", f'"drain" needs something to iterate, and the call returned a {kind}')
+    if method == "__aiter__":
+        await loops.enter()
+    outcome["result"] = []
+    try:
+        items = iter(source) if method == "__iter__" else aiter(source)
+        await dumper.collect(items, method, outcome["result"], Place((value,)))
+    except _RAISED as error:
+        dumper.broke = error
+
+
+def _member(holder: object, names: list[str]) -> tuple[str, Any]:
+    for name in names:
         try:
-            return self._encoder.encode(value)
-        except Exception as error:
-            raise _not_read(error) from None
-
-    async def _settle(self) -> None:
-        try:
-            await self._encoder.settle()
-        except (Exception, asyncio.CancelledError) as error:
-            raise _not_read(error) from None
+            return name, getattr(holder, name)
+        except AttributeError as error:
+            if hasattr(type(holder), name) and error.name != name:
+                raise  # The property is there, and has broken down.
+    return "", _ABSENT
 
 
-def _entered(value: Any, manager: Any) -> Any:
-    """A stream's `__enter__` need not return it."""
-    return manager if value is None and is_stream(manager) else value
+def _can_take(value: object, step: Message) -> bool:
+    if "get" in step:
+        return any(hasattr(value, name) for name in step["get"])
+    return hasattr(type(value), "__getitem__") if "index" in step else callable(value)
 
 
-def _not_read(error: BaseException) -> Failure:
-    """It is not the call's own error, so it must not satisfy an expected one."""
-    return unreadable(f"{type(error).__name__}: {error}")
-
-
-async def _called(step: Callable[[], Any]) -> Any:
-    return step()
+def _missing(message: str, number: int, holders: list[object]) -> Failure:
+    return Failure("missing", message, call=number, members=[public_names(each) for each in holders])

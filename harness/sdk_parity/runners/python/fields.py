@@ -1,192 +1,148 @@
-"""The named fields that a caller can read on an object."""
+"""What an object holds, and what it gives when it is asked by name or by key."""
 
-import dataclasses
+import contextlib
 import enum
 import functools
-import sys
+import inspect
 import types
-from collections.abc import Container, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-from .methods import fold
-from .private import is_given, is_model, is_tool, looked_up, private_data, private_fields
-from .responses import is_http_response
+from .responses import by_class, is_library, package_of
+from .run import NoRequests
 
-LIBRARIES = {"httpx", "httpx2", "httpcore", "httpcore2", "h11", "requests", "urllib3", "aiohttp", "anyio"}
-LIBRARIES |= {"pydantic", "pydantic_core", *sys.stdlib_module_names}
-_MACHINERY = {*LIBRARIES, "multidict", "stripe"}
-"""Their containers and records keep all data in their entries. Stripe's have properties for the API key."""
-
-_PYDANTIC_MEMBERS = ("model_computed_fields", "model_extra", "model_fields", "model_fields_set")
-_TO_COME = ("__iter__", "__aiter__", "__await__", "add_done_callback")
-_WIRE_NAMES = ("_id", "_rev", "_etag", "_links", "_embedded", "_meta", "__typename")
-"""Fields of MongoDB, CouchDB, HAL, GraphQL and the like, which only look private."""
-_BESIDE_ID = ("_index", "_key", "_score", "_source", "_type", "_version", "__v")
+_PROPERTIES = (property, functools.cached_property, types.GetSetDescriptorType)
+_DEFAULTS = (str, int, float, type(None), enum.Enum)
+_NO_SUCH_KEY = "parity_no_such_key"
 
 
-def package_of(kind: type) -> str:
-    return str(kind.__module__).partition(".")[0]
+class Layout(NamedTuple):
+    """What a class declares."""
+
+    stored: list[str]
+    """Its slots, and its default values. Names in capitals are its constants."""
+    properties: list[str]
+    aliases: dict[str, str]
+    declared: Mapping[str, Any]
 
 
-@functools.lru_cache(maxsize=1024)
-def _class_fields(kind: type, own: bool) -> list[str]:
-    """The public slots, properties and default values of a class. Names in capitals are its constants."""
-    found: dict[str, Any] = {}
+def is_model(kind: type) -> bool:
+    return hasattr(kind, "__pydantic_fields_set__") or hasattr(kind, "__fields_set__")
+
+
+@by_class
+def layout_of(kind: Any) -> Layout:
+    members: dict[str, Any] = {}
     for base in reversed(kind.__mro__[:-1]):
-        if package_of(base) not in (_MACHINERY if own else ("builtins",)):
-            found |= vars(base)
-    readable = (property, functools.cached_property, types.MemberDescriptorType, types.GetSetDescriptorType)
-    default = (str, int, float, type(None), enum.Enum)
-    return [
-        name
-        for name, member in found.items()
-        if name[0] != "_"
-        and (isinstance(member, readable) or (isinstance(member, default) and not name.isupper()))
-    ]
-
-
-def public_fields(value: Any, *, own: bool = False) -> dict[str, Any]:
-    held = getattr(value, "__dict__", {})
-    fields = {} if held is value else {name: item for name, item in held.items() if not name.startswith("_")}
-    return _with_class_fields(value, fields, own=own)
-
-
-def own_fields(value: Any) -> dict[str, Any]:
-    """The data that an SDK has added to a list, a mapping, a string or a stream."""
-    if package_of(type(value)) in _MACHINERY:
-        return {}
-    fields = public_fields(value, own=True)
-    return {name: item for name, item in fields.items() if not _is_unset(item) and not _is_machinery(item)}
-
-
-def _is_machinery(value: Any) -> bool:
-    if is_given(value) or is_http_response(value):
-        return True
-    if any(hasattr(type(value), name) for name in _TO_COME) or not is_tool(value):
-        return False
-    return package_of(type(value)) in LIBRARIES or not public_fields(value)
-
-
-def _with_class_fields(
-    value: Any, fields: dict[str, Any], skip: Container[str] = (), *, own: bool = False
-) -> dict[str, Any]:
-    for name in _class_fields(type(value), own):  # type: ignore[arg-type]
-        if name in skip:
-            continue
-        try:
-            fields[name] = getattr(value, name)
-        except Exception:
-            continue  # An unset slot, or a property with nothing to give.
-    return {name: item for name, item in fields.items() if not _is_function(item)}
-
-
-def _is_function(value: Any) -> bool:
-    return callable(value) and (isinstance(value, type | functools.partial) or hasattr(value, "__qualname__"))
-
-
-def _model_fields(model: Any) -> dict[str, Any]:
-    """A pydantic model by its wire names. A field that was never set counts if its default is a value."""
-    kind = type(model)
-    declared = getattr(kind, "model_fields", None) or kind.__fields__
-    given = (
-        model.__pydantic_fields_set__ if hasattr(model, "__pydantic_fields_set__") else model.__fields_set__
-    )
-    fields = {}
-    for name, item in (vars(model) | (getattr(model, "__pydantic_extra__", None) or {})).items():
-        field = declared.get(name)
-        if (
-            name in given
-            or (field is None and name[0] != "_")
-            or (field and item is not None and not _is_unset(item))
-        ):
-            alias = field and (getattr(field, "serialization_alias", None) or field.alias)
-            fields[alias or name] = item
+        # A library's error that the SDK lets through has its status in a property.
+        if package_of(base) != "builtins" if issubclass(kind, BaseException) else not is_library(base):
+            members |= vars(base)
+    declared = getattr(kind, "__pydantic_fields__", None) or {}
+    if is_model(kind) and not declared:
+        declared = kind.model_fields if hasattr(kind, "model_fields") else kind.__fields__
     computed = getattr(kind, "model_computed_fields", {})
-    fields |= {field.alias or name: getattr(model, name) for name, field in computed.items()}
-    return _with_class_fields(model, {}, skip={*declared, *computed, *_PYDANTIC_MEMBERS}) | fields
+    public = {name: member for name, member in members.items() if name[0] != "_" and name not in computed}
+    stored = [name for name, member in members.items() if isinstance(member, types.MemberDescriptorType)]
+    stored += [
+        name for name, member in public.items() if isinstance(member, _DEFAULTS) and not name.isupper()
+    ]
+    aliases = {
+        name: alias
+        for name, field in {**declared, **computed}.items()
+        if (alias := getattr(field, "serialization_alias", None) or field.alias) and alias != name
+    }
+    properties = [name for name, member in public.items() if isinstance(member, _PROPERTIES)]
+    return Layout([*stored, *computed], properties, aliases, declared)
 
 
-def _is_unset(value: Any) -> bool:
-    return type(value).__name__.lstrip("_") in ("Unset", "UnsetType", "NotGiven")
+class Stored(NamedTuple):
+    public: dict[str, Any]
+    private: dict[str, Any]
+    unset: list[str]
 
 
-def is_record(value: Any) -> bool:
-    """Whether it is named fields, whatever iterating it does: that gives keys, pairs or a refusal."""
+def stored_in(value: Any) -> Stored:
+    layout = layout_of(type(value))
+    held = getattr(value, "__dict__", None)
+    found = {} if held is None or held is value else dict(held)
+    for name in layout.stored:
+        if name not in found:
+            with contextlib.suppress(Exception), NoRequests():  # An empty slot, or a computed field.
+                found[name] = getattr(value, name)  # attrs fills a cached property's slot on demand.
+    if is_model(type(value)):
+        return _of_model(value, found, layout)
+    unset = [name for name, item in found.items() if name[:1] != "_" and _is_placeholder(item)]
+    public = {name: item for name, item in found.items() if name[:1] != "_" and name not in unset}
+    private = {name: item for name, item in found.items() if name[:1] == "_" and not name.endswith("__")}
+    return Stored(public, private, unset)
+
+
+def _of_model(model: Any, found: dict[str, Any], layout: Layout) -> Stored:
+    given = getattr(model, "__pydantic_fields_set__", None)
+    given = model.__fields_set__ if given is None else given
+    public, unset = {}, []
+    for name, item in found.items():
+        if name in layout.declared and ((item is None and name not in given) or _is_placeholder(item)):
+            unset.append(name)
+        elif name[0] != "_" or name in given:
+            public[name] = item
+    return Stored(public | (getattr(model, "__pydantic_extra__", None) or {}), {}, unset)
+
+
+@by_class
+def _may_be_placeholder(kind: Any) -> bool:
+    is_bare = kind.__base__ is object or is_model(kind)
+    return is_bare and not is_library(kind) and hasattr(kind, "__bool__") and not layout_of(kind).stored
+
+
+def _is_placeholder(value: object) -> bool:
+    """An object that holds nothing and is false stands for a value that was never given."""
+    return _may_be_placeholder(type(value)) and not getattr(value, "__dict__", None) and not value
+
+
+def entries_of(value: Any, private: dict[str, Any]) -> dict[Any, Any] | None:
+    """What it gives by key, if it does. Takes from `private` the mappings that this shows."""
     kind = type(value)
-    if is_model(kind) or hasattr(kind, "to_dict") or _is_keyed(kind):
-        return True
-    return any(isinstance(each, Mapping) for each in looked_up(value))
-
-
-def _is_keyed(kind: type) -> bool:
-    return callable(getattr(kind, "keys", None)) and hasattr(kind, "__getitem__")
-
-
-def fields_of(value: Any) -> Mapping[Any, Any]:
-    kind = type(value)
-    if is_model(kind):
-        return _model_fields(value)
-    is_declared = dataclasses.is_dataclass(kind) or hasattr(kind, "__attrs_attrs__")
-    if hasattr(kind, "to_dict") and not is_declared:
-        fields = _exported(value)
-    else:
-        fields = public_fields(value)
-        if _is_keyed(kind):
-            fields |= dict(value)
-        elif entries := _entries(value):
-            shown = set(map(fold, fields))
-            fields |= {name: item for name, item in entries.items() if fold(str(name)) not in shown}
-        if hasattr(kind, "to_dict") and private_data(value):
-            fields |= _beyond(value.to_dict(), fields)
-    if fields or is_declared:
-        fields |= _wire_fields(value, fields)
-    return {name: item for name, item in fields.items() if not _is_unset(item)}
-
-
-def _exported(value: Any) -> dict[Any, Any]:
-    """`to_dict()` spells the names, and may leave out a None. The values are those that a caller reads."""
-    fields, exported = own_fields(value), dict(value.to_dict())
-    fields.pop("local_vars_configuration", None)  # OpenAPI Generator puts the client's settings there.
-    values = {fold(name): item for name, item in fields.items()}
-    left_out = {name: item for name, item in _beyond(fields, exported).items() if item is not None}
-    return {name: values.get(fold(str(name)), item) for name, item in exported.items()} | left_out
-
-
-def _beyond(more: Mapping[Any, Any], fields: Mapping[Any, Any]) -> dict[Any, Any]:
-    """Those of `more` that are not among the fields, in another spelling or under another name."""
-    names, others = ({fold(str(name)) for name in each} for each in (fields, more))
-    renamed = [id(item) for name, item in fields.items() if fold(str(name)) not in others]
-    found = {}
-    for name, item in more.items():
-        if fold(str(name)) in names:
-            continue
-        if id(item) in renamed:
-            renamed.remove(id(item))
-        else:
-            found[name] = item
-    return found
-
-
-def _entries(value: Any) -> dict[Any, Any]:
-    """What a wrapper answers with, when it is asked for a name or an index."""
-    entries: dict[Any, Any] = {}
-    for held in looked_up(value):
-        if isinstance(held, Mapping):
-            entries |= held
-        elif isinstance(held, list | tuple):
-            is_indexed = hasattr(type(value), "__getitem__") and not hasattr(type(value), "__iter__")
-            entries |= {"items": held} if is_indexed else {}
-        elif package_of(type(held)) not in LIBRARIES or isinstance(held, types.SimpleNamespace):
-            entries |= fields_of(held)
+    if isinstance(value, tuple):
+        return dict(value._asdict()) if hasattr(kind, "_asdict") else None  # type: ignore[attr-defined]
+    held = {name: item for name, item in private.items() if isinstance(item, Mapping)}
+    entries = None
+    if callable(getattr(kind, "keys", None)) and hasattr(kind, "__getitem__"):
+        entries = dict(value.items()) if isinstance(value, Mapping) else _asked(lambda: dict(value))
+    if entries is None:
+        for mapping in held.values():
+            if (answers := _answers(value, mapping)) is not None:
+                entries = (entries or {}) | answers
+    for name, mapping in held.items():
+        if entries is not None and all(key in entries for key in mapping):
+            del private[name]
     return entries
 
 
-def _wire_fields(value: Any, fields: Mapping[Any, Any]) -> dict[str, Any]:
-    """One that has a public namesake, as `_id` beside `id`, is only where that is kept."""
-    private = private_fields(value)
-    names = _WIRE_NAMES + _BESIDE_ID if "_id" in private and "id" not in fields else _WIRE_NAMES
-    return {
-        name: item
-        for name, item in private.items()
-        if name in names and name.lstrip("_") not in fields and not is_tool(item)
-    }
+def _answers(value: Any, mapping: Mapping[Any, Any]) -> dict[Any, Any] | None:
+    """What a wrapper gives for the keys of a mapping, if it knows them all and does not know any key."""
+    kind = type(value)
+    if not mapping and (hasattr(kind, "__iter__") or hasattr(kind, "__aiter__")):
+        return None
+    for name in ("__getitem__", "__getattr__", "get"):
+        method = getattr(kind, name, None)
+        if not inspect.isfunction(method) or inspect.iscoroutinefunction(method):
+            continue
+        ask = functools.partial(method, value)
+        if _asked(ask, _NO_SUCH_KEY) is not None or (name == "get" and not mapping):
+            continue
+        answers = {key: _asked(ask, key) for key in list(mapping)}
+        known = [answer is not None for key, answer in answers.items() if mapping[key] is not None]
+        if all(known):
+            return answers
+    return None
+
+
+def _asked(ask: Callable[..., Any], *key: object) -> Any:
+    answer = None
+    with contextlib.suppress(Exception), NoRequests():
+        answer = ask(*key)
+    if inspect.iscoroutine(answer):
+        answer.close()
+        return None
+    return answer

@@ -3,23 +3,24 @@
 import binascii
 import errno
 import functools
-import math
 import os
 import re
+import weakref
 from typing import Any, ClassVar
 
 import httpx
 from respx.mocks import AbstractRequestMocker
 from respx.models import PassThrough
 
-from . import httpx_costs
-from .run import current
+from . import httpx_costs, loops, tls, turns
+from .run import Message, NoRequests, Request, Run
 
 _TOKEN = re.compile(rb"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _VALUE = re.compile(rb"(?:[!-~](?:[ -~]*[!-~])?)?")
 _FRAMING = (b"host", b"content-length", b"transfer-encoding", b"expect", b"upgrade")
 _HASTY = 0.01
 """A time-out of so few seconds races with any real reply."""
+_contexts: "weakref.WeakKeyDictionary[httpx.Request, Any]" = weakref.WeakKeyDictionary()
 
 
 def _plain_request(request: httpx.Request) -> dict[str, Any] | None:
@@ -61,6 +62,38 @@ def _plain_head(
     return [(name.decode(), value.decode()) for name, value in headers]
 
 
+def _is_plain_pool(pool: Any, request: httpx.Request) -> bool:
+    """It has no proxy, would accept the server, and is too large for the case's requests to use it up."""
+    if type(pool).__name__ not in ("ConnectionPool", "AsyncConnectionPool") or getattr(pool, "_proxy", None):
+        return False
+    if request.url.scheme == "https" and not tls.is_predictable(pool._ssl_context):
+        return False
+    return bool(pool._max_connections >= len(Run.active.script))
+
+
+def _take(request: httpx.Request) -> tuple[Request, Message]:
+    NoRequests.check()
+    run = Run.active
+    if len(run.requests) >= len(run.script) or (plain := _plain_request(request)) is None:
+        raise PassThrough("", request=request, origin=None)  # type: ignore[arg-type]
+    report: Message = {"mocked": plain}
+    if request.url.scheme == "https":
+        report["verified"] = tls.verifies(_contexts[request])
+    return run.add_request(report), run.script[len(run.requests) - 1]
+
+
+def _respond(request: Request, reply: Message) -> httpx.Response:
+    request.note_reply()
+    if "reset" in reply:
+        raise httpx.ReadError(str(OSError(errno.ECONNRESET, os.strerror(errno.ECONNRESET))))
+    return httpx.Response(
+        reply["status"],
+        headers=reply["headers"],
+        stream=httpx.ByteStream(binascii.a2b_base64(reply["body"])),
+        extensions={"http_version": b"HTTP/1.1", "reason_phrase": reply["reason"].encode()},
+    )
+
+
 class TransportMocker(AbstractRequestMocker):
     """Stands where the request is still as the SDK built it. respx's own mockers parse its URL again."""
 
@@ -70,35 +103,29 @@ class TransportMocker(AbstractRequestMocker):
 
     @classmethod
     def mock(cls, spec: Any) -> Any:
-        """A pool that a case's requests could use up is left to do so."""
         mocked = super().mock(spec)  # type: ignore[no-untyped-call]
 
         def handle(transport: Any, request: httpx.Request) -> Any:
-            size = getattr(getattr(transport, "_pool", None), "_max_connections", math.inf)
-            return (spec if size < len(current().script) else mocked)(transport, request)
+            pool: Any = getattr(transport, "_pool", None)
+            if not _is_plain_pool(pool, request):
+                return spec(transport, request)
+            _contexts[request] = pool._ssl_context
+            return mocked(transport, request)
 
         return handle
 
     @classmethod
     def handler(cls, request: httpx.Request) -> httpx.Response:
-        run = current()
-        if run.over or len(run.mocked) >= len(run.script) or (plain := _plain_request(request)) is None:
-            raise PassThrough("", request=request, origin=None)  # type: ignore[arg-type]
-        reply = run.script[len(run.mocked)]
-        run.mark_request()
-        run.mocked.append(plain)
-        if "reset" in reply:
-            raise httpx.ReadError(str(OSError(errno.ECONNRESET, os.strerror(errno.ECONNRESET))))
-        return httpx.Response(
-            reply["status"],
-            headers=reply["headers"],
-            stream=httpx.ByteStream(binascii.a2b_base64(reply["body"])),
-            extensions={"http_version": b"HTTP/1.1", "reason_phrase": reply["reason"].encode()},
-        )
+        noted, reply = _take(request)
+        turns.give_way()
+        return _respond(noted, reply)
 
     @classmethod
     async def async_handler(cls, request: httpx.Request) -> httpx.Response:
-        return cls.handler(request)
+        noted, reply = _take(request)
+        await loops.give_way()
+        turns.give_way()
+        return _respond(noted, reply)
 
     @classmethod
     def to_httpx_request(cls, **kwargs: Any) -> Any:

@@ -1,100 +1,100 @@
-"""Virtual time in asyncio: a loop that only waits for a timer jumps to it."""
+"""Event loops: the one that async calls run on, and those of other libraries than asyncio."""
 
 import asyncio
-import math
-import threading
-import weakref
-from collections import deque
+import functools
+import time
+import types
+from collections.abc import Coroutine, Generator
 from typing import Any
 
-from . import clock, threads
-from .run import Run, current
+from .patching import when_imported
+from .randomness import Uncounted
+from .waits import wait_for_events
 
-_async_sleep = asyncio.sleep
-_readings: deque[float] = deque([0.0], maxlen=3)
-"""The latest times that a loop has told."""
-_sleeps: "weakref.WeakKeyDictionary[asyncio.TimerHandle, tuple[Run, int, float]]" = (
-    weakref.WeakKeyDictionary()
-)
-"""For each timer: its case, the gap between requests that it was set in, and where it would bring `slept`."""
+_TRIO_FOREVER = 24 * 60 * 60
+_REPLY_TURNS = 20
 
-
-def timers(loop: Any) -> list[float]:
-    """When each of an event loop's timers is due."""
-    return [timer.when() for timer in loop._scheduled if not timer.cancelled()]
+used: asyncio.AbstractEventLoop | None = None
+"""One for all cases, made when the first needs it."""
 
 
-async def _counted_sleep(delay: float, result: Any = None) -> Any:
-    run = current()
-    start, gap, skipped = run.slept, len(run.marks), run.skipped
-    await _async_sleep(delay)
-    # One that ran out in real time while a reply was still arriving is a time-out.
-    if run.skipped > skipped or not threads.has_sockets(asyncio.get_running_loop()):
-        run.count_sleep(gap, start + delay)
-    return result
+def is_running() -> bool:
+    return asyncio._get_running_loop() is not None
 
 
-def _delay(when: float) -> float:
-    """A caller adds its delay to a time that the loop told it, and may have asked again since."""
-    delays = [when - reading for reading in reversed(_readings)]
-    return next((each for each in delays if abs(each - round(each, 3)) < 1e-8), delays[0])
+@types.coroutine
+def enter() -> Generator[None, None, None]:
+    """Moves the rest of what `drive` runs into the loop."""
+    if not is_running():
+        yield
 
 
-def _note_timers() -> None:
-    call_at = asyncio.BaseEventLoop.call_at
-
-    def time(loop: Any) -> float:
-        _readings.append(moment := clock.now())
-        return moment
-
-    def noted_call_at(loop: Any, when: float, *args: Any, **kwargs: Any) -> Any:
-        timer, run = call_at(loop, when, *args, **kwargs), current()
-        if math.isfinite(when):
-            _sleeps[timer] = run, len(run.marks), run.slept + _delay(when)
-        return timer
-
-    asyncio.BaseEventLoop.time = time  # type: ignore[method-assign, assignment]
-    asyncio.BaseEventLoop.call_at = noted_call_at  # type: ignore[method-assign, assignment]
+def drive(work: Coroutine[Any, Any, None]) -> None:
+    """A sync SDK may run a loop of its own, so ours runs only from the moment that something asks for it."""
+    global used
+    try:
+        work.send(None)
+    except StopIteration:
+        return
+    used = used or asyncio.SelectorEventLoop()
+    asyncio.set_event_loop(used)
+    used.run_until_complete(work)
 
 
-def _count_skipped(loop: Any, moment: float) -> None:
-    """A timer that runs out with nothing in flight is a sleep, whether or not it is meant as a time-out."""
-    for timer in loop._scheduled:
-        if timer.when() == moment and not timer.cancelled() and timer in _sleeps:
-            run, gap, end = _sleeps[timer]
-            run.count_sleep(gap, end)
+async def give_way() -> None:
+    """A mocked reply comes, as a real one does, after the other tasks have got as far as they can."""
+    loop: Any = asyncio._get_running_loop()
+    for _ in range(_REPLY_TURNS):
+        if loop is None or not loop._ready:
+            return
+        await asyncio.sleep(0)
 
 
-def _skip_idle_time() -> None:
-    run_once = asyncio.BaseEventLoop._run_once  # type: ignore[attr-defined]
+def _follow_trio(module: Any) -> None:
+    """trio asks the system for events without `selectors`, and shuffles its tasks."""
+    manager = module.TheIOManager
+    get_events = manager.get_events
+    files: list[tuple[object, Any]] = []
 
-    def skip_then_run_once(loop: Any) -> None:
-        run, me, look_again = Run.active, threading.get_ident(), None
-        idle = loop._scheduled and not loop._ready and not loop._stopping and not threads.has_sockets(loop)
-        due = timers(loop) if idle else None
-        if due and me != threading.main_thread().ident and (run.draining or clock.is_outside(current())):
-            clock.rest(min(due), loop._selector.select, lambda: bool(loop._ready))
-            loop.call_soon(int)
-        elif due and run.number and not run.over and not run.draining:
-            clock.deadlines[me] = min(due)
-            # `_ready` is read again: a thread may have handed over its result just before it fell quiet.
-            if clock.is_quiet(run) and not loop._ready and (moment := clock.first_due(run)) < math.inf:
-                _count_skipped(loop, moment)
-                clock.skip_to(moment)
-                loop.call_soon(int)
-            else:
-                look_again = loop.call_later(clock.POLL, int)  # A thread that falls quiet wakes no loop.
-        try:
-            run_once(loop)
-        finally:
-            clock.deadlines.pop(me, None)
-            if look_again is not None:
-                look_again.cancel()
+    def noted(wait: Any) -> Any:
+        @functools.wraps(wait)
+        async def wait_noted(self: object, file: Any) -> None:
+            files.append(entry := (self, file))
+            try:
+                await wait(self, file)
+            finally:
+                files[:] = [each for each in files if each is not entry]
 
-    asyncio.BaseEventLoop._run_once = skip_then_run_once  # type: ignore[attr-defined]
+        return wait_noted
+
+    def get_events_in_turn(self: object, timeout: float) -> Any:
+        seconds = None if timeout >= _TRIO_FOREVER else timeout
+        own = [file for owner, file in files if owner is self]
+        return wait_for_events(lambda: get_events(self, 0), seconds, own)
+
+    manager.wait_readable, manager.wait_writable = noted(manager.wait_readable), noted(manager.wait_writable)
+    manager.get_events = get_events_in_turn
+    module._r, module._ALLOW_DETERMINISTIC_SCHEDULING = Uncounted(0), True
+
+
+def _keep_standard_library(monkey: Any) -> None:
+    """gevent's timers run in C, in real time. Without its patches greenlets still run, one after another."""
+    for name in vars(monkey):
+        if name.startswith("patch_"):
+            setattr(monkey, name, lambda *args, **options: True)
+
+
+def _follow_gevent(gevent: Any) -> None:
+    switch = gevent.sleep
+
+    def sleep(seconds: float = 0, ref: bool = True) -> None:
+        switch(0)
+        time.sleep(max(seconds, 0))
+
+    gevent.sleep = sleep
 
 
 def install() -> None:
-    _note_timers()
-    _skip_idle_time()
-    asyncio.sleep = asyncio.tasks.sleep = _counted_sleep
+    when_imported("trio._core._run", _follow_trio)
+    when_imported("gevent.monkey", _keep_standard_library)
+    when_imported("gevent", _follow_gevent)

@@ -9,19 +9,18 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
-from .fields import LIBRARIES
-from .private import is_model
+from .fields import is_model
+from .responses import LIBRARIES
 from .run import Failure
 
 OBJECTS = 50_000
 
 _CONVERSION = re.compile(r"(to|from|as)_?(dict|json|str|string)|dict|json")
-_FOREIGN = {*LIBRARIES, "typing_extensions", __package__}
 _DATA = (BaseException, Mapping, Sequence, Set, Iterator, enum.Enum, int, float)
 
 
 def _is_library(module: object) -> bool:
-    return isinstance(module, str) and module.partition(".")[0] in _FOREIGN
+    return isinstance(module, str) and module.partition(".")[0] in LIBRARIES
 
 
 def _class_of(value: Any) -> type:
@@ -52,13 +51,13 @@ def _names(holder: Any) -> list[str]:
 
 
 def _lazy_names(holder: Any) -> Iterator[str]:
-    """Names that `__getattr__` may answer to: annotations, and the entries of the tables that it reads."""
+    """Names that `__getattr__` may answer to: annotations, and the entries of the tables around it."""
     hook = getattr(holder if isinstance(holder, types.ModuleType) else type(holder), "__getattr__", None)
     if not isinstance(hook, types.FunctionType) or _is_library(hook.__module__):
         return
     tables = [getattr(base, "__annotations__", None) for base in type(holder).__mro__]
-    for name in hook.__code__.co_names:
-        tables += [hook.__globals__.get(name), inspect.getattr_static(holder, name, None)]
+    for scope in (hook.__globals__, getattr(holder, "__dict__", {}), *map(vars, type(holder).__mro__)):
+        tables += [table for name, table in scope.items() if not name.startswith("__")]
     for table in tables:
         if isinstance(table, dict | set | frozenset | list | tuple):
             yield from (name for name in table if isinstance(name, str) and name.isidentifier())

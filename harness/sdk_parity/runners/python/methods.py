@@ -1,4 +1,4 @@
-"""Finds the public method at a dotted path, and its names for the input."""
+"""How a user would call a method: from async code or not, and with which names for the input."""
 
 import builtins
 import functools
@@ -6,50 +6,31 @@ import inspect
 import keyword
 from typing import Any
 
-from .run import Failure
+from .responses import by_class
 
 _RESERVED = frozenset({*keyword.kwlist, *dir(builtins)})
 
 
-def fold(name: str) -> str:
-    return name.replace("_", "").lower()
+def public_names(holder: object) -> list[str]:
+    return [name for name in dir(holder) if not name.startswith("_")]
 
 
-def find_method(client: Any, path: str) -> Any:
-    return _descend(client, path.split("."), path)
-
-
-def _descend(holder: Any, segments: list[str], path: str) -> Any:
-    if not segments:
-        if not callable(holder):
-            raise Failure("missing", f'"{path}" is not a method: it holds a {type(holder).__name__}')
-        return holder
-    segment, *rest = segments
-    failures = []
-    if not segment.startswith("_") and (member := getattr(holder, segment, None)) is not None:
-        try:
-            return _descend(member, rest, path)
-        except Failure as failure:
-            failures.append(failure)  # A submodule `emails` may stand beside the class `Emails`.
-    public = [name for name in dir(holder) if not name.startswith("_")]
-    found = {}
-    for name in public:
-        if fold(name) == fold(segment) and not (failures and name == segment):
-            try:
-                found[name] = _descend(getattr(holder, name), rest, path)
-            except Failure as failure:
-                failures.append(failure)
-    if len(found) > 1:
-        raise Failure("missing", f'"{segment}" could be any of {", ".join(found)}')
-    if found:
-        return found.popitem()[1]
-    if failures:
-        raise failures[-1]
-    import difflib
-
-    near = difflib.get_close_matches(segment, public, n=1)
-    hint = f'; the nearest to "{segment}" is "{near[0]}"' if near else ""
-    raise Failure("missing", f'no handler and no public method "{path}"{hint}')
+@by_class
+def is_for_a_loop(kind: type, called: str) -> bool:
+    """Whether the users of this class call that method, even a plain one, from async code."""
+    if hasattr(kind, "__aenter__") != hasattr(kind, "__enter__"):
+        return hasattr(kind, "__aenter__")
+    members = {
+        name: inspect.getattr_static(kind, name, None) for name in public_names(kind) if name != called
+    }
+    others = {name: inspect.unwrap(member) for name, member in members.items() if inspect.isfunction(member)}
+    awaited = [
+        name
+        for name, method in others.items()
+        if inspect.iscoroutinefunction(method) or inspect.isasyncgenfunction(method)
+    ]
+    has_async_twin = bool(called) and any(called in name for name in awaited)
+    return 2 * len(awaited) > len(others) and not has_async_twin
 
 
 def named_for(method: Any, keywords: dict[str, Any]) -> dict[str, Any]:

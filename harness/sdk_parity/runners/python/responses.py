@@ -1,37 +1,58 @@
-"""Tells an HTTP library's response, and an SDK's wrapper that only repeats one."""
+"""Tells the libraries' objects from the SDK's, and reads an HTTP library's response."""
 
-from collections.abc import Mapping
-from typing import Any
+import contextlib
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any, SupportsInt, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_HTTP = {"httpx", "httpx2", "httpcore", "httpcore2", "h11", "requests", "niquests", "httplib2", "aiohttp"}
+_HTTP |= {"urllib3", "urllib3_future", "httpx_aiohttp", "http", "urllib"}
+LIBRARIES = {*_HTTP, "anyio", "trio", "multidict", "yarl", "pydantic", "pydantic_core", "typing_extensions"}
+LIBRARIES |= {"certifi", __package__, *sys.stdlib_module_names}
 
 
-def is_http_response(value: Any) -> bool:
-    """An SDK's own result may have a status too, so it must also give its body as httpx or requests does."""
-    kind = type(value)
-    return hasattr(kind, "raise_for_status") and (
-        hasattr(kind, "iter_bytes") or hasattr(kind, "iter_content")
-    )
+def package_of(named: object) -> str:
+    return str(getattr(named, "__module__", None) or "builtins").partition(".")[0]
 
 
-def wrapped_response(fields: Mapping[Any, Any]) -> Any:
-    """The HTTP response among the fields, if the others only repeat it: a download's wrapper is one."""
-    response = next((item for item in fields.values() if is_http_response(item)), None)
-    if response is None or len(fields) == 1:
+def is_library(kind: type) -> bool:
+    return package_of(kind) in LIBRARIES
+
+
+def by_class(function: Function) -> Function:
+    """Remembers what a function says of each class."""
+    return cast(Function, functools.lru_cache(maxsize=1024)(function))
+
+
+@by_class
+def _is_response_class(kind: type) -> bool:
+    names = (base.__name__ for base in kind.__mro__ if package_of(base) in _HTTP)
+    return not issubclass(kind, dict) and any(name.endswith(("Response", "addinfourl")) for name in names)
+
+
+def status_of(value: Any) -> int | None:
+    """None for anything but an HTTP library's response."""
+    if not _is_response_class(type(value)):
         return None
-    return response if all(_repeats(response, str(name), item) for name, item in fields.items()) else None
-
-
-def _repeats(response: Any, name: str, item: Any) -> bool:
-    if item is response or name in ("retries_taken", "call_summary"):  # The wire shows the attempts.
-        return True
-    if name == "request_id":
-        return item is None or item in response.headers.values()
-    if name == "method":
-        return bool(item == response.request.method)
-    return any(getattr(response, each, ...) == item for each in (name, name.removeprefix("http_")))
+    status = getattr(value, "status_code", None) or getattr(value, "status", None)
+    return int(status) if isinstance(status, SupportsInt) else None
 
 
 def read_body(response: Any) -> Any:
-    """The bytes, or an awaitable for them if an async client has left them unread."""
-    if getattr(response, "is_closed", True):
-        return response.content
-    return response.read() if hasattr(response.stream, "__iter__") else response.aread()
+    """The bytes, an awaitable for them, or None if they have been consumed."""
+    readers: list[Callable[[], Any]] = [
+        lambda: response.content,
+        lambda: response.data,
+        lambda: response.body,
+    ]
+    if not (hasattr(response, "isclosed") and response.isclosed()):
+        readers += [lambda: response.read(), lambda: response.aread()]
+    for read in readers:
+        with contextlib.suppress(Exception):
+            if isinstance(body := read(), bytes) or inspect.isawaitable(body):
+                return body
+    return None

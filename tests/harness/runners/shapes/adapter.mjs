@@ -5,8 +5,6 @@ const later = (value) => new Promise((resolve) => setTimeout(resolve, 5000, valu
 async function* events(...items) {
   for (const item of items) yield await later(item);
 }
-const __classPrivateFieldGet = (holder, state) => state.get(holder);
-const statuses = new WeakMap();
 
 class Link {
   constructor(id) {
@@ -22,9 +20,8 @@ class Page {
     this.id = id;
   }
   next() {}
-  // biome-ignore lint/correctness/useYield: it must never be iterated
   *[Symbol.iterator]() {
-    throw new Error("iterating a page may fetch the next");
+    yield* this.data;
   }
 }
 class LiveStreamPage extends Page {}
@@ -102,24 +99,20 @@ class Sealed {
 class Job {
   // biome-ignore lint/correctness/noUnusedPrivateClassMembers: a handle keeps its client
   #client;
-  #status = "done";
-  constructor(client) {
+  #status;
+  constructor(client, status) {
+    this.#status = status;
     this.#client = client;
   }
   status() {
     return this.#status;
   }
 }
-class Compiled {
-  constructor() {
-    statuses.set(this, "done");
-  }
-  status() {
-    return __classPrivateFieldGet(this, statuses, "f");
-  }
-}
 class Masked {
-  #value = "a";
+  #value;
+  constructor(value) {
+    this.#value = value;
+  }
   reveal() {
     return this.#value;
   }
@@ -203,7 +196,6 @@ export const client = () => ({
   },
   managed: (id) => ({ id: later(id) }),
   future: (id) => later({ id }),
-  awaitedFuture: (id) => later({ id }),
   // biome-ignore lint/suspicious/noThenProperty: a thenable is the shape under test
   nestedFuture: (id) => ({ id: { then: (resolve) => resolve(id) } }),
   dynamic: (id) =>
@@ -257,11 +249,10 @@ export const client = () => ({
   sorted: () => ({ createdAt: 1, metadata: { createdAt: 1 } }),
 
   sealed: () => new Sealed(),
-  job() {
-    return { job: new Job(this) };
+  job(_, status) {
+    return { job: new Job(this, status) };
   },
-  compiled: () => new Compiled(),
-  masked: () => new Masked(),
+  masked: (_, value) => new Masked(value),
   twoIds: () => given(new Map([["id", 1]]), { id: 2 }),
   twoItems: () => given([1], { items: 2 }),
   broken: () => ({

@@ -113,7 +113,7 @@ class LiveStreamPage:
     id: str
 
     def __iter__(self):
-        raise AssertionError("iterating a page may fetch the next")
+        return iter(self.data)
 
 
 class LogStream:
@@ -166,7 +166,7 @@ class AutoPaged:
 class Counted(ChatStream):
     def __iter__(self):
         yield from (1, 2)
-        self.usage = self._usage
+        self.usage, self.closed = self._usage, True
 
 
 @dataclasses.dataclass
@@ -216,16 +216,16 @@ class Sealed:
 
 
 class Job:
-    def __init__(self, client):
-        self._client, self._status = client, "done"
+    def __init__(self, client, status):
+        self._client, self._status = client, status
 
     def status(self):
         return self._status
 
 
 class Masked:
-    def __init__(self):
-        self._value = "a"
+    def __init__(self, value):
+        self._value = value
 
     def reveal(self):
         return self._value
@@ -366,9 +366,6 @@ class Sdk:
     def future(self, id):
         return POOL.submit(lambda: {"id": id})
 
-    async def awaited_future(self, id):
-        return self.future(id)
-
     def nested_future(self, id):
         return {"id": POOL.submit(lambda: id)}
 
@@ -453,14 +450,11 @@ class Sdk:
     def sealed(self):
         return Sealed()
 
-    def job(self):
-        return {"job": Job(self)}
+    def job(self, status, _):
+        return {"job": Job(self, status)}
 
-    def compiled(self):
-        return Job(self)
-
-    def masked(self):
-        return Masked()
+    def masked(self, value, _):
+        return Masked(value)
 
     def two_ids(self):
         return given(Entries(id=1), id=2)
