@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from .case import Case
 
-Status = Literal["pass", "known", "fail", "error"]
+Status = Literal["pass", "known", "skipped", "fail", "error"]
 
 
 class Difference(NamedTuple):
@@ -13,6 +13,8 @@ class Difference(NamedTuple):
     expected: Any
     actual: Any
     note: str = ""
+    reason: str = ""
+    """Why `known` accepts it, if it does."""
 
 
 class Verdict(NamedTuple):
@@ -29,7 +31,7 @@ class Verdict(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        return self.status in ("pass", "known")
+        return self.status in ("pass", "known", "skipped")
 
 
 class CaseResult(NamedTuple):
@@ -44,12 +46,12 @@ class CaseResult(NamedTuple):
         statuses = {verdict.status for verdict in self.verdicts.values()}
         if len(statuses) == 1:
             return statuses.pop()
-        order: tuple[Status, ...] = ("error", "fail", "known")
+        order: tuple[Status, ...] = ("error", "fail", "known", "pass")
         return next(status for status in order if status in statuses)
 
     @property
     def ok(self) -> bool:
-        return self.status in ("pass", "known")
+        return self.status in ("pass", "known", "skipped")
 
 
 class CheckResult(NamedTuple):
