@@ -39,6 +39,8 @@ class CaseResult(NamedTuple):
     verdicts: Mapping[str, Verdict]
     unanimous: bool = False
     """The SDKs agree with each other, and not with the contract."""
+    seconds: float = 0
+    """Its share of the run's time."""
 
     @property
     def status(self) -> Status:
@@ -57,7 +59,13 @@ class CaseResult(NamedTuple):
 class CheckResult(NamedTuple):
     sdks: tuple[str, ...]
     cases: list[CaseResult]
+    partial: str = ""
+    """How the run was partial, in words."""
+    selected: tuple[str, ...] = ()
+    """The ids of the causes that were asked for. Only their cases are here."""
+    red_elsewhere: bool = False
+    """A case that those causes leave out is red."""
 
     @property
     def ok(self) -> bool:
-        return all(case.ok for case in self.cases)
+        return not self.red_elsewhere and all(case.ok for case in self.cases)
