@@ -15,12 +15,14 @@ from .model.values import ABSENT
 from .model.verdict import CaseResult, CheckResult, Difference, Verdict
 
 if TYPE_CHECKING:
+    from .accept.acceptor import Acceptance
     from .fuzz.findings import FuzzResult
     from .record.recorder import RecordResult
     from .surface.survey import Survey
 
 __all__ = [
     "ABSENT",
+    "Acceptance",
     "CaseResult",
     "CheckResult",
     "Difference",
@@ -29,6 +31,7 @@ __all__ = [
     "SetupError",
     "Survey",
     "Verdict",
+    "accept",
     "check",
     "fuzz",
     "init",
@@ -38,7 +41,12 @@ __all__ = [
 
 _Path = str | os.PathLike[str]
 _Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
-_LAZY = {"FuzzResult": ".fuzz.findings", "RecordResult": ".record.recorder", "Survey": ".surface.survey"}
+_LAZY = {
+    "Acceptance": ".accept.acceptor",
+    "FuzzResult": ".fuzz.findings",
+    "RecordResult": ".record.recorder",
+    "Survey": ".surface.survey",
+}
 
 if not TYPE_CHECKING:
 
@@ -124,6 +132,33 @@ def surface(
 
         gate.contract.require(gate.config)
         return survey(gate)
+
+
+def accept(
+    config: _Path | None = None,
+    *,
+    jobs: Sequence[str] = (),
+    fixtures: Sequence[_Path] = (),
+    timeout: float = 10,
+    causes: Sequence[str] = (),
+    reason: str | None = None,
+    reference: str | None = None,
+    prune: bool = False,
+) -> Acceptance:
+    """Makes the jobs green on today's drift: "check", "surface" and "fuzz", or all three."""
+    from .accept import acceptor
+
+    if isinstance(jobs, str) or not set(jobs) <= set(acceptor.JOBS):
+        raise SetupError(f"jobs is {jobs!r}. It must be a list of some of {', '.join(acceptor.JOBS)}.")
+    if reason is not None and not reason.strip():
+        raise SetupError("the reason is empty. Say why the drift is accepted.")
+    if fixtures and set(jobs) != {"check"}:
+        raise SetupError(
+            "surface and fuzz are accepted for the whole contract. With --fixtures, name only check."
+        )
+    wishes = acceptor.Wishes(causes, reason or acceptor.REASON, reference, prune)
+    with _open(config, fixtures, (), (), timeout) as gate:
+        return acceptor.accept(gate, list(map(Path, fixtures)), jobs or acceptor.JOBS, wishes)
 
 
 def init(project: _Path = ".") -> list[Path]:

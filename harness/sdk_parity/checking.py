@@ -1,7 +1,7 @@
 """Judges a run of cases, with what no single run shows: an id that stands still, or a call out of mode."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from .driver.pool import Pool, Ticket
 from .judge.freshness import stale_ids, twice, values_at
@@ -10,6 +10,7 @@ from .judge.modes import Manner, manner_of, out_of_mode
 from .judge.verdicts import judge
 from .model.case import Case
 from .model.observation import Observation
+from .model.sdk import Sdk
 from .model.verdict import CaseResult, Difference
 
 Observed = Mapping[str, Observation]
@@ -19,10 +20,12 @@ class Checker:
     def __init__(
         self,
         pool: Pool,
+        sdks: Sequence[Sdk],
         manners: Mapping[str, Counter[Manner]],
         shown: Callable[[CaseResult, Observed], CaseResult],
     ) -> None:
         self._pool = pool
+        self._sdks = sdks
         self._manners = manners
         self._shown = shown
         self._results: list[CaseResult] = []
@@ -33,8 +36,8 @@ class Checker:
 
     def take(self, case: Case, observed: Observed) -> None:
         index = len(self._results)
-        self._results.append(self._shown(judge(case, self._pool.sdks, observed), observed))
-        for sdk in self._pool.sdks:
+        self._results.append(self._shown(judge(case, self._sdks, observed), observed))
+        for sdk in self._sdks:
             if manner := manner_of(sdk, observed[sdk.name]):
                 self._manners[sdk.name][manner] += 1
                 self._by_manner[sdk.name, manner].append(index)
@@ -45,7 +48,7 @@ class Checker:
         """One case tells for its method. A later one needs a look only if an id comes up again."""
         ids = {
             (sdk.name, repr(value))
-            for sdk in self._pool.sdks
+            for sdk in self._sdks
             for value in values_at(places, case, sdk, observed[sdk.name]).values()
         }
         doubtful = (case.call, places) not in self._calls or not self._ids.isdisjoint(ids) or bool(case.known)
@@ -57,10 +60,10 @@ class Checker:
         further: dict[int, dict[str, list[Difference]]] = defaultdict(lambda: defaultdict(list))
         for index, (once, ticket) in self._doubled.items():
             doubled = self._pool.result(ticket)
-            for sdk in self._pool.sdks:
+            for sdk in self._sdks:
                 if stale := stale_ids(self._results[index].case, sdk, once[sdk.name], doubled[sdk.name]):
                     further[index][sdk.name] += stale
-        sdks = {sdk.name: sdk for sdk in self._pool.sdks}
+        sdks = {sdk.name: sdk for sdk in self._sdks}
         for (name, manner), indexes in self._by_manner.items():
             if difference := out_of_mode(sdks[name], self._manners[name], manner):
                 for index in indexes:

@@ -35,13 +35,22 @@ class Gate:
         self.config = config
         self.contract = contract
         self.pool = pool
-        self.sdks = pool.sdks
+        self.sdks = config.select([sdk.name for sdk in pool.sdks])
         self.manners: dict[str, Counter[Manner]] = defaultdict(Counter)
         """How each SDK's calls have gone so far."""
 
     @cached_property
     def secrets(self) -> "Secrets":
         return _secrets(self.config, self.contract)
+
+    def reloaded(self, fixtures: Sequence[Path] = ()) -> "Gate":
+        """The same running SDKs, under the files as they are now."""
+        from .contract.fixtures import load_contract
+
+        config = load_config(self.config.path)
+        gate = Gate(config, load_contract(config, fixtures), self.pool)
+        gate.manners = self.manners
+        return gate
 
     def require_two_sdks(self, because: str) -> None:
         if len(self.sdks) < 2:
@@ -105,7 +114,7 @@ class Gate:
 
         if agreeing := next((case for case in cases if case.expect and case.expect.needs_agreement), None):
             self.require_two_sdks(f'{agreeing.scope.file}:{agreeing.line}: "$agree"')
-        checker = Checker(self.pool, self.manners, partial(self.shown, exchanges=exchanges))
+        checker = Checker(self.pool, self.sdks, self.manners, partial(self.shown, exchanges=exchanges))
         for case, observed in self.observe(cases):
             checker.take(case, observed)
             advance()

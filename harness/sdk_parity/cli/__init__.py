@@ -10,6 +10,7 @@ import click
 
 from ..driver.signals import ENDING
 from ..model.errors import SetupError
+from .accept import accept
 from .check import check
 from .console import complain
 from .fuzz import fuzz
@@ -32,7 +33,7 @@ class _Parity(click.Group):
 
 @click.group(
     cls=_Parity,
-    commands=[check, record, fuzz, surface, init],
+    commands=[check, record, accept, fuzz, surface, init],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="sdk-parity")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 from ..model import limits
 from ..model.errors import SetupError, suggest
 from ..model.schema import Invalid, load_schema, validate
-from ..model.sdk import COMMAND, LANGUAGES, Sdk
+from ..model.sdk import COMMAND, LANGUAGES, Conventions, Sdk
 from .files import read_text, shown
 
 RUNNERS = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
@@ -123,6 +123,7 @@ class _Reader:
             mocked=table.get("transport", "mock") == "mock" and adapter is not None,
             isolate=table.get("isolate", False),
             mode=table.get("mode"),
+            conventions=Conventions(**{key: table[key] for key in Conventions._fields if key in table}),
         )
 
     def _check(self, table: dict[str, Any]) -> None:

@@ -158,6 +158,7 @@ class _File:
             now_ms=next((file.now_ms for file in (self, files[0]) if file.now_ms is not None), NOW_MS),
         )
         marked = any(file.marked for file in files)
+        gaps = {_folded(each.glob): each.reason for each in config.excuses if each.kind == "uneven"}
         sdks = [sdk.name for sdk in config.sdks]
         cases = []
         for position, operation in enumerate(self.value.get("operations", ())):
@@ -165,11 +166,21 @@ class _File:
                 cases.append(read_case(operation, scope, position, shared, sdks, marked=marked))
             except Invalid as invalid:
                 self.document.fail(("operations", position, *invalid.place), invalid.cause)
-        return cases
+        return [_with_gap(case, gaps) for case in cases] if gaps else cases
 
     def _line_of(self, position: int) -> int:
         included = isinstance(self.document.value.get("operations"), dict | None)
         return 1 if included else self.document.operation_line(position)
+
+
+def _folded(path: str) -> str:
+    return ".".join(map(fold, path.split(".")))
+
+
+def _with_gap(case: Case, gaps: dict[str, str]) -> Case:
+    path = _folded(case.call)
+    globs = (reason for glob, reason in gaps.items() if "*" in glob and fnmatch.fnmatchcase(path, glob))
+    return case._replace(gap=gaps.get(path) or next(globs, ""))
 
 
 def _read(holder: dict[str, Any], key: str) -> Any:

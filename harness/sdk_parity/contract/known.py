@@ -1,6 +1,7 @@
 """Reads the `known` of an operation."""
 
 import fnmatch
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,17 +19,22 @@ def read_known(operation: dict[str, Any], sdks: Sequence[str]) -> dict[str, Know
     known: dict[str, Known] = {}
     for pattern, written in operation["known"].items():
         try:
-            entry = _entry(written)
+            entries = list(map(_entry, entries_of(written)))
         except Invalid as invalid:
             raise invalid.under("known", pattern, "at") from None
-        for sdk in named_sdks(pattern, sdks):
-            old = known.get(sdk, Known({}, entry.reason))
-            reason = "; ".join(dict.fromkeys((old.reason, entry.reason)))
-            known[sdk] = Known({**old.at, **entry.at}, reason, old.pinned and entry.pinned)
+        for sdk, entry in itertools.product(named_sdks(pattern, sdks), entries):
+            old = known.get(sdk, Known({}, ""))
+            reasons = {**old.reasons, **dict.fromkeys(entry.at, entry.reason)}
+            reason = "; ".join(dict.fromkeys(reasons.values()))
+            known[sdk] = Known({**old.at, **entry.at}, reason, old.pinned and entry.pinned, reasons)
     outcome = "/error" if "error" in operation.get("expect", ()) else "/result"
     if all(sdk in known and {"/wire", outcome} <= _waived(known[sdk]) for sdk in sdks):
         raise Invalid(("known",), '"known" leaves nothing to check in any SDK. Name the places that differ.')
     return known
+
+
+def entries_of(written: Any) -> list[dict[str, Any]]:
+    return written if isinstance(written, list) else [written]
 
 
 def named_sdks(pattern: str, sdks: Sequence[str]) -> list[str]:

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from ..model.case import Case
 from ..model.observation import Observation, Sent
 from ..model.pointer import value_at
-from ..model.sdk import Sdk
+from ..model.sdk import PLAIN, Sdk
 from ..model.values import ABSENT, Matcher, Value
+from ..model.verdict import Difference
 from .compare import differing, equal
+from .conventions import is_idiom
 from .errors import describe_error, error_facts
 from .exchanges import Exchange, exchanges_of
 from .timeline import request_facts
@@ -36,6 +38,35 @@ class Split(NamedTuple):
 
 def splits(case: Case, sdks: Sequence[Sdk], observed: Mapping[str, Observation]) -> list[Split]:
     """Every place where the SDKs part, but for those that only follow from an earlier one."""
+    found = _splits(case, sdks, observed)
+    if all(sdk.conventions == PLAIN for sdk in sdks):
+        return found
+    return [each for each in found if not _are_one(plain_values(each, sdks))]
+
+
+def idioms(case: Case, sdks: Sequence[Sdk], observed: Mapping[str, Observation]) -> set[tuple[str, str]]:
+    """Each SDK and place where a convention explains that it parts from another SDK."""
+    if all(sdk.conventions == PLAIN for sdk in sdks):
+        return set()
+    found = _splits(case, sdks, observed)
+    return {
+        (name, each.at) for each in found for name in each.values.keys() - plain_values(each, sdks).keys()
+    }
+
+
+def plain_values(split: Split, sdks: Sequence[Sdk]) -> dict[str, Value]:
+    """Without the values that are an SDK's idiom for another's."""
+    values = dict(split.values)
+    for sdk in (sdk for sdk in reversed(sdks) if sdk.name in values):
+        own = values[sdk.name]
+        others = (value for name, value in values.items() if name != sdk.name and not equal(value, own))
+        if any(is_idiom(sdk.conventions, Difference(split.at, other, own)) for other in others):
+            del values[sdk.name]
+    return values
+
+
+def _splits(case: Case, sdks: Sequence[Sdk], observed: Mapping[str, Observation]) -> list[Split]:
+    sdks = [sdk for sdk in sdks if not case.leaves_out(observed[sdk.name])] or sdks
     exchanges = exchanges_of(case, sdks, observed)
     troubles = {each.sdk.name: _trouble(each) for each in exchanges}
     if any(trouble is not ABSENT for trouble in troubles.values()):

@@ -7,6 +7,7 @@ from ..model.case import Case
 from ..model.observation import Observation, Outcome
 from ..model.sdk import Sdk
 from ..model.values import ABSENT, Value
+from .conventions import conventional
 from .errors import describe_error
 from .reading import Reader, Reading, read_alike
 from .timeline import between_requests, in_order, span, waits_of
@@ -24,7 +25,7 @@ class Exchange:
         self.seen = seen
         self.requests = in_order(seen.requests, case)
         self.outcome = seen.outcomes[0] if seen.outcomes else _NOTHING
-        self.error = self.outcome.error
+        self.error = self.outcome.error and conventional(self.outcome.error, sdk.conventions)
         self.waits = waits_of(seen)
         self.reader = Reader(case, sdk, seen)
         self.reading = Reading(ABSENT)

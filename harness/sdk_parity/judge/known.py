@@ -28,7 +28,7 @@ def with_known(
         if not covered and not any(covers(at, each.at) for each in (*accepted, *others)):
             stale.append(at)
         elif not covered or _holds(at, pin, covered, exchange):
-            accepted += covered
+            accepted += [each._replace(reason=known.reasons.get(at, "")) for each in covered]
         else:
             others += [each._replace(note=_other_value(each)) for each in covered]
     return _verdict(known, others, accepted, stale)
@@ -49,6 +49,8 @@ def _verdict(
 
 def amended(result: CaseResult, further: Mapping[str, Sequence[Difference]]) -> CaseResult:
     """The result, with each SDK's differences that only later runs have shown."""
+    if not further:
+        return result
     verdicts = dict(result.verdicts)
     for name, differences in further.items():
         old, known = verdicts[name], result.case.known.get(name, Known({}, ""))
@@ -59,6 +61,7 @@ def amended(result: CaseResult, further: Mapping[str, Sequence[Difference]]) -> 
         differences = [each for each in differences if each.at not in wrong]
         accepted = [each for each in differences if equal(known.at.get(each.at, ABSENT), each.actual)]
         others = [each for each in differences if each not in accepted]
+        accepted = [each._replace(reason=known.reasons.get(each.at, "")) for each in accepted]
         stale = [at for at in old.stale if all(each.at != at for each in differences)]
         new = _verdict(known, (*old.differences, *others), (*old.accepted, *accepted), stale)
         verdicts[name] = new._replace(output=old.output, exchange=old.exchange)

@@ -1,6 +1,7 @@
 """An SDK is sync or async throughout: its caller awaits every call that does any I/O, or none."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..model.observation import Observation, Sent
@@ -14,6 +15,10 @@ class Manner(NamedTuple):
     client: str
     awaited: bool
     sent: bool
+
+
+Manners = Mapping[str, Counter[Manner]]
+"""By SDK."""
 
 
 def manner_of(sdk: Sdk, seen: Observation) -> Manner | None:
@@ -33,3 +38,20 @@ def out_of_mode(sdk: Sdk, manners: Counter[Manner], manner: Manner) -> Differenc
         return None
     note = f'its other calls are {mode}; if that is meant, put mode = "mixed" in [sdk.{sdk.name}]'
     return Difference("/result/$mode", mode, "async" if manner.awaited else "sync", note)
+
+
+def count_manners(sdks: Sequence[Sdk], manners: Manners, observed: Mapping[str, Observation]) -> None:
+    for sdk in sdks:
+        if manner := manner_of(sdk, observed[sdk.name]):
+            manners[sdk.name][manner] += 1
+
+
+def mode_differences(
+    sdks: Sequence[Sdk], manners: Manners, observed: Mapping[str, Observation]
+) -> dict[str, list[Difference]]:
+    found = {}
+    for sdk in sdks:
+        manner = manner_of(sdk, observed[sdk.name])
+        if manner and (difference := out_of_mode(sdk, manners[sdk.name], manner)):
+            found[sdk.name] = [difference]
+    return found

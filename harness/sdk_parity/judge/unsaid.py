@@ -7,7 +7,7 @@ from ..model.names import fold
 from ..model.pointer import covers, member, split
 from ..model.values import ABSENT, Matcher, Value
 from ..model.verdict import Difference
-from .agreement import AGREE, Split, facts, items_of, standard, value_splits
+from .agreement import AGREE, Split, facts, items_of, plain_values, standard, value_splits
 from .compare import Comparison, differing, equal
 from .errors import in_words
 from .exchanges import Exchange
@@ -36,7 +36,8 @@ def unsaid_differences(
     parted = [*_open_facts(expect, known), *_agreed(comparisons)]
     if expect.error is not ABSENT and expect.result is ABSENT and on_course:
         parted += value_splits({each.sdk.name: items_of(each.described()) for each in on_course}, "/result")
-    for name, difference in _blamed(case, parted):
+    sdks = [each.sdk for each in exchanges]
+    for name, difference in _blamed(case, (Split(each.at, plain_values(each, sdks)) for each in parted)):
         found[name].append(difference)
     for exchange in exchanges:
         found[exchange.sdk.name] += _against_also(expect, exchange, known, exchange in on_course)

@@ -6,11 +6,12 @@ from ..model import jsontext
 from ..model.case import Case, Expectation
 from ..model.observation import Observation, Problem
 from ..model.pointer import leaves, value_at
-from ..model.sdk import Sdk
+from ..model.sdk import PLAIN, Sdk
 from ..model.values import ABSENT, Matcher, Span, Value
 from ..model.verdict import CaseResult, Status, Verdict
 from .agreement import splits
 from .compare import Comparison, accepts
+from .conventions import is_idiom
 from .errors import compare_error
 from .exchanges import Exchange, read_results_alike
 from .known import with_known
@@ -29,7 +30,9 @@ def judge(case: Case, sdks: Sequence[Sdk], observed: Mapping[str, Observation]) 
     verdicts = _compared(case, expect, sound) if expect and sound else {}
     for exchange in exchanges:
         name, seen = exchange.sdk.name, exchange.seen
-        if seen.problem is not None:
+        if case.leaves_out(seen) and (sound or len(sdks) == 1):
+            verdicts[name] = Verdict("skipped", case.gap)
+        elif seen.problem is not None:
             verdicts[name] = _troubled(case, seen, seen.problem)
         elif exchange.reading.unreadable:
             verdicts[name] = Verdict("error", exchange.reading.unreadable)
@@ -51,6 +54,8 @@ def _compared(case: Case, expect: Expectation, exchanges: list[Exchange]) -> dic
     for exchange in exchanges:
         name = exchange.sdk.name
         stated, other = comparisons[name].differences, unsaid[name]
+        if (conventions := exchange.sdk.conventions) != PLAIN:
+            stated, other = ([d for d in each if not is_idiom(conventions, d)] for each in (stated, other))
         if name in case.known:
             verdicts[name] = with_known(case.known[name], exchange, stated, other)
         else:

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from . import urls
+from .observation import Observation
 from .values import ABSENT, Value
 
 BASES = {"gateway": "base_url", "control": "control_url"}
@@ -95,6 +96,8 @@ class Known(NamedTuple):
     reason: str
     pinned: bool = True
     """False if the contract only lists the places, which accepts nothing."""
+    reasons: Mapping[str, str] = MappingProxyType({})
+    """By place."""
 
 
 class Scope(NamedTuple):
@@ -130,6 +133,8 @@ class Case(NamedTuple):
     env: Mapping[str, str] = MappingProxyType({})
     finding: bool = False
     """`parity fuzz` saved it, and could not know how many of its replies the mended SDKs would use."""
+    gap: str = ""
+    """The reason why some SDKs lack its method, if `[surface.uneven]` gives one."""
     turn: int = 0
     """With the name it seeds the SDK's random numbers, so a rerun at another turn brings out its ids."""
     draw: Literal[0, 1] | None = None
@@ -156,6 +161,15 @@ class Case(NamedTuple):
     @property
     def seed(self) -> int:
         return zlib.crc32(f"{self.turn} {self.name}".encode(errors="replace"))
+
+    def leaves_out(self, seen: Observation) -> bool:
+        """Whether the SDK lacks the method on purpose."""
+        return (
+            bool(self.gap)
+            and seen.problem is not None
+            and seen.problem.kind == "missing"
+            and not seen.requests
+        )
 
     def reply_for(self, method: str, target: str, used: Mapping[int, int]) -> int | None:
         """Which reply a request gets, given how often each has been used. One with `when` goes first."""

@@ -70,6 +70,20 @@ LANGUAGES = (PYTHON, NODE)
 Mode = Literal["sync", "async", "mixed"]
 
 
+class Conventions(NamedTuple):
+    """An SDK's idioms, each under its key in `parity.toml`."""
+
+    dates_as_strings: bool = False
+    own_instant_format: bool = False
+    zero_is_absent: bool = False
+    added_query: Mapping[str, str] = {}
+    error_status: str = ""
+    error_names: Mapping[str, str] = {}
+
+
+PLAIN = Conventions()
+
+
 class Sdk(NamedTuple):
     name: str
     language: Language
@@ -87,3 +101,4 @@ class Sdk(NamedTuple):
     mode: Mode | None = None
     """None leaves it to what most of its calls do."""
     build_timeout: float = limits.BUILD_SECONDS
+    conventions: Conventions = PLAIN

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..judge.agreement import facts
+from ..judge.agreement import facts, idioms
 from ..judge.bodies import Unreadable, read_as
 from ..judge.compare import equal, item_at
 from ..judge.errors import error_field
@@ -35,9 +35,13 @@ class Draft(NamedTuple):
 def draft_expect(case: Case, sdks: Sequence[Sdk], evidence: Evidence, masker: Masker) -> Draft:
     """Where the SDKs differ it follows the majority, else the first of them, and so fails the others."""
     old = case.expect.parts if case.expect else {}
+    sdks = [sdk for sdk in sdks if not case.leaves_out(evidence.runs[0][sdk.name])]
+    idiomatic = idioms(case, sdks, evidence.runs[0])
     runs = [exchanges_of(case, sdks, observed) for observed in evidence.all_runs]
     samples = [_samples(case, exchanges, old) for exchanges in runs]
-    generaliser = Generaliser(masker, len(evidence.runs), lambda name, at: is_excused(case, name, at))
+    generaliser = Generaliser(
+        masker, len(evidence.runs), lambda name, at: (name, at) in idiomatic or is_excused(case, name, at)
+    )
     expect = generaliser.generalise({sdk.name: [each[sdk.name] for each in samples] for sdk in sdks}, old)
     waits = expect.pop("waits_ms", [])
     if isinstance(expect["wire"], list) and isinstance(waits, list):

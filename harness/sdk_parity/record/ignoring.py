@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ..judge.credentials import at_credential
+from ..model.case import Case
 from ..model.pointer import split
 from ..model.verdict import CaseResult, Difference
 
@@ -26,12 +27,16 @@ def headers_to_ignore(failures: Iterable[CaseResult]) -> dict[str, list[str]]:
         names = list(filter(describes_the_client, (split(each.at)[3] for each in differences)))
         if not names:
             continue
-        for request in case.expected_requests:
-            if isinstance(request, dict) and isinstance(request["headers"], dict):
-                names += filter(_ABOUT_THE_MACHINE.fullmatch, request["headers"])
+        names += about_the_machine(case)
         known = lists.setdefault(case.scope.file, list(case.scope.ignore_headers))
         known += sorted(set(names) - set(known))
     return lists
+
+
+def about_the_machine(case: Case) -> list[str]:
+    requests = (each for each in case.expected_requests if isinstance(each, dict))
+    headers = (name for each in requests if isinstance(each["headers"], dict) for name in each["headers"])
+    return list(filter(_ABOUT_THE_MACHINE.fullmatch, headers))
 
 
 def _is_in_a_plain_header(difference: Difference) -> bool:

@@ -9,7 +9,7 @@ from ..gate import Gate
 from ..judge.compare import equal
 from ..judge.errors import in_words
 from ..judge.known import amended
-from ..judge.modes import manner_of, out_of_mode
+from ..judge.modes import count_manners, mode_differences
 from ..judge.secrets import Masker
 from ..judge.verdicts import judge
 from ..judge.wire import REPLY_MISFITS
@@ -22,7 +22,7 @@ from ..model.values import marker
 from ..model.verdict import CaseResult, Difference
 from .draft import draft_expect, is_excused
 from .ignoring import headers_to_ignore
-from .sampling import Evidence, Sampler
+from .sampling import Evidence, Sampler, has_run
 from .update import changes, patched
 
 _BATCH = 500
@@ -72,9 +72,7 @@ def record(gate: Gate, cases: Sequence[Case], *, update: bool = False) -> Record
 def _recordings(gate: Gate, cases: Sequence[Case]) -> Iterator[Recording]:
     sampler = Sampler(gate, cases)
     for evidence in sampler.evidence.values():
-        for sdk in gate.sdks:
-            if manner := manner_of(sdk, evidence.runs[0][sdk.name]):
-                gate.manners[sdk.name][manner] += 1
+        count_manners(gate.sdks, gate.manners, evidence.runs[0])
     recorders = [_Recorder(gate, case, sampler.evidence[case.name]) for case in cases]
     open_cases = {each.case.name: each.case for each in recorders if not each.holds()}
     sampler.look_closer(list(open_cases.values()))
@@ -107,21 +105,15 @@ class _Recorder:
         """The runs that fail the case, as they may be shown."""
         gate = self._gate
         for observed in self._evidence.all_runs:
-            modes = {
-                sdk.name: [difference]
-                for sdk in gate.sdks
-                if (manner := manner_of(sdk, observed[sdk.name]))
-                and (difference := out_of_mode(sdk, gate.manners[sdk.name], manner))
-            }
             result = judge(case._replace(known=self._lenient), gate.sdks, observed)
-            result = amended(result, modes) if modes else result
+            result = amended(result, mode_differences(gate.sdks, gate.manners, observed))
             if not result.ok:
                 yield gate.shown(result, observed)
 
     def _require_an_outcome(self) -> None:
         gate, case = self._gate, self.case
         for observed in self._evidence.all_runs:
-            if any(seen.problem for seen in observed.values()):
+            if not has_run(case, observed):
                 judged = gate.shown(judge(case._replace(expect=None), gate.sdks, observed), observed)
                 verdicts = {name: judged.verdicts[name] for name, seen in observed.items() if seen.problem}
                 raise _Refusal("it did not run", CaseResult(case, verdicts))
@@ -141,11 +133,11 @@ class _Recorder:
         if case.expect is not None:
             verdicts = (each for result in self._failures(case) for each in result.verdicts.values())
             expect = patched(operation["expect"], expect, [d.at for v in verdicts for d in v.differences])
-        operation = (_with_first_replies(operation, used) if dropped else operation) | {"expect": expect}
+        operation = (with_first_replies(operation, used) if dropped else operation) | {"expect": expect}
         drafted = self._reread(operation)
         if (failure := next(self._failures(drafted), None)) or unlike:
             raise _Refusal(_why(failure, unlike), failure)
-        if place := next(_credentials(expect, "", masker), None):
+        if place := next(credentials_in(expect, "", masker), None):
             raise _Refusal(
                 f"its expectation would hold, at {place}, a credential that is not in the contract"
             )
@@ -168,7 +160,7 @@ class _Recorder:
         return case._replace(expect=reread.expect, replies=reread.replies)
 
 
-def _with_first_replies(operation: dict[str, Any], count: int) -> dict[str, Any]:
+def with_first_replies(operation: dict[str, Any], count: int) -> dict[str, Any]:
     """The operation with the replies to that many requests, which are fewer than it has."""
     replies = []
     for reply in operation.get("replies", ()):
@@ -181,14 +173,14 @@ def _with_first_replies(operation: dict[str, Any], count: int) -> dict[str, Any]
     return {key: value for key, value in operation.items() if key not in ("replies", "response", "transport")}
 
 
-def _credentials(value: Any, at: str, masker: Masker) -> Iterator[str]:
+def credentials_in(value: Any, at: str, masker: Masker) -> Iterator[str]:
     """The places at which a written expectation holds a secret."""
     if isinstance(value, dict) and marker(value) in ("$type", "$same"):
         return
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from (
-                [at] if masker.key(str(key)) != str(key) else _credentials(item, child(at, key), masker)
+                [at] if masker.key(str(key)) != str(key) else credentials_in(item, child(at, key), masker)
             )
     elif not equal(value, masker.value(value) if at.endswith("$regex") else masker.at(at, value)):
         yield at

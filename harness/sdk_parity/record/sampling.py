@@ -34,9 +34,11 @@ class Evidence:
     def all_runs(self) -> list[Observed]:
         return self.runs + self.restarted
 
-    @property
-    def is_sound(self) -> bool:
-        return not any(seen.problem for observed in self.all_runs for seen in observed.values())
+
+def has_run(case: Case, observed: Observed) -> bool:
+    """Whether every SDK that has the method took the case to its end."""
+    taking_part = [seen for seen in observed.values() if not case.leaves_out(seen)]
+    return bool(taking_part) and not any(seen.problem for seen in taking_part)
 
 
 class Sampler:
@@ -58,7 +60,9 @@ class Sampler:
         self._restart(self._sound(cases))
 
     def _sound(self, cases: Sequence[Case]) -> list[Case]:
-        return [case for case in cases if self.evidence[case.name].is_sound]
+        return [
+            case for case in cases if all(has_run(case, each) for each in self.evidence[case.name].all_runs)
+        ]
 
     def _add(self, runs: list[Observed], case: Case, observed: Observed) -> None:
         """Bounds are measured, so later runs can share them."""
