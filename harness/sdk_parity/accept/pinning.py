@@ -5,8 +5,9 @@ from typing import Any
 
 from ..contract.fixtures import read_case
 from ..gate import Gate, Observed
-from ..judge.agreement import AGREE
+from ..judge.agreement import AGREE, facts
 from ..judge.causes import cause_id
+from ..judge.exchanges import exchanges_of
 from ..judge.freshness import stale_ids
 from ..judge.known import amended
 from ..judge.modes import mode_differences
@@ -134,13 +135,21 @@ class Pinner:
                     continue
                 value = self._pin(name, difference, results)
                 if difference.expected == AGREE and name == self._leader(result, difference.at):
-                    operation = _with_also(operation, difference.at, value)
+                    operation = self._with_also(operation, difference.at, value)
                     continue
                 kept = {at: pin for at, pin in pinned[name].items() if not _overlap(at, difference.at)}
                 pinned[name] = kept | {difference.at: Pin(value, old.reason if old and is_listed else reason)}
             for name, verdict in result.verdicts.items():
                 pinned[name] = {at: pin for at, pin in pinned[name].items() if at not in verdict.stale}
         return with_pins(operation, pinned, listed)
+
+    def _with_also(self, operation: dict[str, Any], at: str, value: Any) -> dict[str, Any]:
+        """Writes the expected side of a fact. At any other place, the others' pins leave one SDK to decide."""
+        exchanges = exchanges_of(self._case, self._sdks, self._evidence.runs[0])
+        if at in ("/error/type", "/error/origin") or at not in facts(exchanges, exchanges):
+            return operation
+        expect = operation["expect"]
+        return operation | {"expect": expect | {"also": expect.get("also", {}) | {at: value}}}
 
     def _open(self, result: CaseResult) -> Iterator[tuple[str, Difference]]:
         for name, verdict in result.verdicts.items():
@@ -167,14 +176,6 @@ def _overlap(one: str, other: str) -> bool:
     return one == other or (
         covers(one, other) and one.startswith(("/result", "/error")) and "/$" not in other
     )
-
-
-def _with_also(operation: dict[str, Any], at: str, value: Any) -> dict[str, Any]:
-    """These two places exist only while the SDKs part there, so the others' pins settle them."""
-    if at in ("/error/type", "/error/origin"):
-        return operation
-    expect = operation["expect"]
-    return operation | {"expect": expect | {"also": expect.get("also", {}) | {at: value}}}
 
 
 def _without_agree(value: Value) -> Value:

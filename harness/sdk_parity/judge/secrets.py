@@ -204,6 +204,7 @@ class Masker:
             self.at(difference.at, difference.expected),
             self.at(difference.at, difference.actual),
             self.text(difference.note),
+            difference.reason,
         )
 
     def verdict(self, verdict: Verdict) -> Verdict:
@@ -216,4 +217,5 @@ class Masker:
             tuple(map(self.difference, verdict.accepted)),
             self.text(verdict.output),
             self.value(verdict.exchange),
+            verdict.stale,
         )

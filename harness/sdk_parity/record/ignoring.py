@@ -20,7 +20,7 @@ _NEVER = re.compile(r"content-type|.*(idempoten|api-version|tenant).*")
 def headers_to_ignore(failures: Iterable[CaseResult]) -> dict[str, list[str]]:
     """For each file: its whole list, with the additions."""
     lists: dict[str, list[str]] = {}
-    for case, verdicts, _ in failures:
+    for case, verdicts, *_ in failures:
         differences = [each for verdict in verdicts.values() for each in verdict.differences]
         if not all(map(_is_in_a_plain_header, differences)):
             continue
