@@ -88,3 +88,18 @@ def test_without_known_it_is_red_at_exactly_those_places(copy, contract, known, 
 def test_its_adapters_are_short(example):
     for name in ("adapter.py", "adapter.mjs"):
         assert len((example / name).read_text("utf-8").splitlines()) <= 25
+
+
+def test_accept_pins_the_first_releases_lists_and_loses_nothing(example, contract, tmp_path):
+    folder = shutil.copytree(example, tmp_path / example.name)
+    (tmp_path / "node_modules").symlink_to(EXAMPLES / "node_modules")
+    listed = json.loads(json.dumps(contract))
+    for case in listed["operations"]:
+        for entry in case.get("known", {}).values():
+            entry["at"] = list(entry["at"])
+    (folder / "fixtures.json").write_text(json.dumps(listed, indent=2))
+    assert check(folder, tmp_path / "report.json")[0] == 1
+    subprocess.run(
+        [sys.executable, "-m", "sdk_parity", "accept", "check"], cwd=folder, check=True, timeout=300
+    )
+    assert json.loads((folder / "fixtures.json").read_bytes()) == contract
