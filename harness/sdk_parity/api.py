@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from . import selection
 from .gate import Gate, open_gate
 from .model.errors import SetupError
 from .model.values import ABSENT
@@ -62,6 +63,7 @@ def check(
     fixtures: Sequence[_Path] = (),
     sdks: Sequence[str] = (),
     names: Sequence[str] = (),
+    causes: Sequence[str] = (),
     timeout: float = 10,
     shard: tuple[int, int] = (1, 1),
     exchanges: bool = False,
@@ -75,11 +77,13 @@ def check(
     index, count = shard
     if not 1 <= index <= count:
         raise SetupError(f"shard is {shard}. It must be (I, N), with I from 1 to N, such as (2, 4).")
-    with _open(config, fixtures, sdks, names, timeout, debug) as gate:
+    with _open(config, fixtures, sdks, names, timeout, debug, causes=causes) as gate:
         gate.contract.require(gate.config)
         cases = gate.contract.select(names)[index - 1 :: count]
         with progress(len(cases)) if progress else nullcontext(lambda: None) as advance:
-            return gate.check(cases, exchanges=exchanges, advance=advance)
+            result = gate.check(cases, exchanges=exchanges, advance=advance)
+    result = result._replace(partial=selection.left_out(gate, names, shard))
+    return selection.narrowed_check(result, causes) if causes else result
 
 
 def record(
@@ -88,14 +92,21 @@ def record(
     fixtures: Sequence[_Path] = (),
     sdks: Sequence[str] = (),
     names: Sequence[str] = (),
+    causes: Sequence[str] = (),
     timeout: float = 10,
     update: bool = False,
 ) -> RecordResult:
     """Writes `expect` for operations without one, where all SDKs agree."""
-    with _open(config, fixtures, sdks, names, timeout) as gate:
+    with _open(config, fixtures, sdks, names, timeout, causes=causes) as gate:
         from .record import recorder
 
-        return recorder.record(gate, gate.contract.select(names), update=update)
+        cases = gate.contract.select(names)
+        recorded = [case for case in cases if case.expect is not None] if causes and update else []
+        outdated = selection.found_in(gate.check(recorded))[0] if recorded else []
+        result = recorder.draft(gate, cases, update=update)._replace(partial=selection.left_out(gate, names))
+        if causes:
+            result = selection.narrowed_record(result, causes, outdated)
+        return recorder.write(gate, result, list(map(Path, fixtures)))
 
 
 def fuzz(
@@ -104,6 +115,7 @@ def fuzz(
     fixtures: Sequence[_Path] = (),
     sdks: Sequence[str] = (),
     names: Sequence[str] = (),
+    causes: Sequence[str] = (),
     timeout: float = 10,
     seed: int = 0,
     seconds: float = 0,
@@ -124,6 +136,7 @@ def surface(
     *,
     fixtures: Sequence[_Path] = (),
     sdks: Sequence[str] = (),
+    causes: Sequence[str] = (),
     timeout: float = 10,
 ) -> Survey:
     """Finds public methods that an SDK lacks, or that no operation reaches."""
@@ -175,8 +188,10 @@ def _open(
     names: Sequence[str],
     timeout: float,
     debug: bool = False,
+    *,
+    causes: Sequence[str] = (),
 ) -> AbstractContextManager[Gate]:
-    for option, value in {"fixtures": fixtures, "sdks": sdks, "names": names}.items():
+    for option, value in {"fixtures": fixtures, "sdks": sdks, "names": names, "causes": causes}.items():
         if isinstance(value, str | os.PathLike):
             raise SetupError(f"{option} must be a list, such as [{os.fspath(value)!r}].")
     if not timeout > 0:

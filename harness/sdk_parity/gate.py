@@ -1,6 +1,7 @@
 """The gate: cases in, verdicts out."""
 
 import itertools
+import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -115,10 +116,13 @@ class Gate:
         if agreeing := next((case for case in cases if case.expect and case.expect.needs_agreement), None):
             self.require_two_sdks(f'{agreeing.scope.file}:{agreeing.line}: "$agree"')
         checker = Checker(self.pool, self.sdks, self.manners, partial(self.shown, exchanges=exchanges))
+        times = [time.perf_counter()]
         for case, observed in self.observe(cases):
             checker.take(case, observed)
+            times.append(time.perf_counter())
             advance()
-        return checker.results()
+        spans = zip(checker.results(), itertools.pairwise(times), strict=True)
+        return [result._replace(seconds=end - start) for result, (start, end) in spans]
 
     def check(
         self, cases: Sequence[Case], *, exchanges: bool = False, advance: Callable[[], None] = lambda: None

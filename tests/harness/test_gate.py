@@ -76,13 +76,14 @@ def test_the_report_says_who_is_the_odd_one_out(project):
     run = project.check()
     line = run.report["cases"][1]["line"]
     assert (project.folder / "fixtures.json").read_text().split("\n")[line].strip() == '"name": "save",'
+    (cause,) = run.report["causes"]
     assert run.out == (
-        f"✗ save  fixtures.json:{line}\n"
-        "  request 1, path  /wire/0/path\n"
-        "    expected  /items/a%21\n"
-        "    python    ✓\n"
-        "    node      /items/a!    (same meaning, other spelling)\n"
-        "  rerun: parity check -k save\n"
+        f"✗ {cause['summary']:<58} 1 operation  [{cause['id']}]\n"
+        f"    e.g. save  fixtures.json:{line}\n"
+        "      request 1, path   python  /items/a%21    (as expected)\n"
+        "                        node    /items/a!    (same meaning, other spelling)\n"
+        "      rerun: parity check -k save\n"
+        f"    all of them: parity check --cause {cause['id']}\n"
         "\n"
         "✗ 2 operations in python, node: 1 passed, 1 failed\n"
     )

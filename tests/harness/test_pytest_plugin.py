@@ -44,12 +44,14 @@ def project(project):
     return project
 
 
-def test_a_failure_reads_as_in_parity_check_and_one_runner_serves_all(project):
+def test_a_failure_reads_as_in_parity_check_v_and_one_runner_serves_all(project):
     code, out = run_pytest(project, "parity.toml", "--junitxml=out.xml", "-o", "junit_family=xunit1")
     [runner] = started(project)
-    check = project.check()
+    check = project.check("-v")
     assert (code, "1 failed, 2 passed" in out) == (1, True)
-    assert check.out.partition("\n\n")[0] in out
+    (failure,) = (each for each in check.out.split("\n\n") if each.startswith("✗ bad [1]  "))
+    assert failure.partition("  python did")[0] in out
+    assert failure.splitlines()[-1] in out
     assert ".py" not in out
     line = check.report["cases"][1]["line"]
     assert f'file="fixtures.json" line="{line - 1}"' in (project.folder / "out.xml").read_text("utf-8")

@@ -23,6 +23,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @options.fixtures
 @options.sdks
 @options.names
+@options.causes
 @options.timeout
 @click.option("--shard", metavar="I/N", callback=_shard, help="Run only the Ith of N equal parts.")
 @options.json
@@ -35,6 +36,7 @@ def check(
     fixtures: tuple[Path, ...],
     sdks: tuple[str, ...],
     names: tuple[str, ...],
+    causes: tuple[str, ...],
     timeout: float,
     shard: tuple[int, int],
     json_file: Path | None,
@@ -53,6 +55,7 @@ def check(
         fixtures=fixtures,
         sdks=sdks,
         names=names,
+        causes=causes,
         timeout=timeout,
         shard=shard,
         exchanges=verbose or html_file is not None,
@@ -60,7 +63,7 @@ def check(
         progress=None if debug else progress,
     )
 
-    from ..reports.terminal import case_report, check_report, without_exchanges
+    from ..reports.terminal import check_cause_report, check_report, without_exchanges
 
     repeat = options.to_repeat(config, fixtures)
     brief = without_exchanges(result) if html_file and not verbose else result
@@ -68,11 +71,11 @@ def check(
     say(report)
     if on_github():
         from ..reports.github import Note
+        from ..selection import found_in
 
-        failed = (each for each in brief.cases if not each.ok)
-        tell_github(
-            "check", report, (Note(e.case, e.case.name, case_report(e, options=repeat)) for e in failed)
-        )
+        cases = {each.case.name: each for each in brief.cases}
+        causes_found, _ = found_in(brief)
+        tell_github("check", report, (Note(c, check_cause_report(c, cases, repeat)) for c in causes_found))
     if json_file:
         from ..reports.json import check_json
 

@@ -15,6 +15,7 @@ from .github import on_github, tell_github
 @options.fixtures
 @options.sdks
 @options.names
+@options.causes
 @options.timeout
 @options.json
 @options.html
@@ -28,17 +29,20 @@ from .github import on_github, tell_github
     help="After the sweep, combine changes for this long.",
 )
 @click.option("--save", type=options.FILE, help="Add the findings to this contract file, as operations.")
+@options.verbose
 def fuzz(
     config: Path | None,
     fixtures: tuple[Path, ...],
     sdks: tuple[str, ...],
     names: tuple[str, ...],
+    causes: tuple[str, ...],
     timeout: float,
     json_file: Path | None,
     html_file: Path | None,
     seed: int,
     seconds: float,
     save: Path | None,
+    verbose: bool,
 ) -> None:
     """Look for inputs and replies on which the SDKs disagree."""
     from .. import api
@@ -50,6 +54,7 @@ def fuzz(
         fixtures=fixtures,
         sdks=sdks,
         names=names,
+        causes=causes,
         timeout=timeout,
         seed=seed,
         seconds=seconds,

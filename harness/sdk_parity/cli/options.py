@@ -14,6 +14,10 @@ fixtures = click.option(
 )
 sdks = click.option("--sdk", "sdks", metavar="NAME", multiple=True, help="Run only this SDK. Repeatable.")
 names = click.option("-k", "names", metavar="GLOB", multiple=True, help="Run only operations of this name.")
+causes = click.option(
+    "--cause", "causes", metavar="ID", multiple=True, help="Only this cause, with all its cases. Repeatable."
+)
+verbose = click.option("-v", "--verbose", is_flag=True, help="List every case.")
 json = click.option("--json", "json_file", type=FILE, help="Also write the result as JSON.")
 html = click.option("--html", "html_file", type=FILE, help="Also write the result as one HTML page.")
 timeout = click.option(

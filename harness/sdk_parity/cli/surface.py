@@ -14,23 +14,27 @@ from .github import on_github, tell_github
 @options.config
 @options.fixtures
 @options.sdks
+@options.causes
 @options.timeout
 @options.json
 @options.html
+@options.verbose
 def surface(
     config: Path | None,
     fixtures: tuple[Path, ...],
     sdks: tuple[str, ...],
+    causes: tuple[str, ...],
     timeout: float,
     json_file: Path | None,
     html_file: Path | None,
+    verbose: bool,
 ) -> None:
     """Find public methods that an SDK lacks, or that no operation reaches."""
     from .. import api
 
     clear_report(json_file)
     clear_report(html_file)
-    result = api.surface(config, fixtures=fixtures, sdks=sdks, timeout=timeout)
+    result = api.surface(config, fixtures=fixtures, sdks=sdks, causes=causes, timeout=timeout)
 
     from ..reports.surface import surface_json, surface_report
 

@@ -1,11 +1,14 @@
 """Drafts the expectations of cases, judges the SDKs by them, and writes those that hold."""
 
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from ..contract.fixtures import read_case
+from ..contract.fixtures import load_contract, read_case
 from ..contract.rewriter import Rewriter
 from ..gate import Gate
+from ..judge.causes import accepted_of, causes_of
 from ..judge.compare import equal
 from ..judge.errors import in_words
 from ..judge.known import amended
@@ -15,6 +18,7 @@ from ..judge.verdicts import judge
 from ..judge.wire import REPLY_MISFITS
 from ..model import jsontext
 from ..model.case import Case
+from ..model.cause import Cause, Drift
 from ..model.observation import Origin
 from ..model.pointer import child
 from ..model.schema import Invalid, validate
@@ -45,10 +49,38 @@ class RecordResult(NamedTuple):
     cases: list[Recording]
     ignore_headers: dict[str, list[str]]
     """For each file: the whole list that would settle the cases which differ only in headers."""
+    partial: str = ""
+    """How the run was partial, in words."""
+    selected: tuple[str, ...] = ()
+    """The ids of the causes that were asked for. Only their cases are here."""
+    red_elsewhere: bool = False
+    """A case that those causes leave out was refused."""
 
     @property
     def ok(self) -> bool:
-        return all(each.status != "refused" for each in self.cases)
+        return not self.red_elsewhere and all(each.status != "refused" for each in self.cases)
+
+    @property
+    def causes(self) -> list[Cause]:
+        """Why cases were refused."""
+        unjudged = [each for each in self.cases if each.status == "refused" and not each.judged]
+        found = [*causes_of(each.judged for each in self.cases if each.judged), *_by_reason(unjudged)]
+        return [cause for cause in found if not self.selected or cause.id in self.selected]
+
+    @property
+    def accepted(self) -> list[Cause]:
+        found = accepted_of(each.judged for each in self.cases if each.judged)
+        return [cause for cause in found if not self.selected or cause.id in self.selected]
+
+
+def _by_reason(refusals: Sequence[Recording]) -> Iterator[Cause]:
+    groups: dict[str, list[Case]] = {}
+    for each in refusals:
+        groups.setdefault(each.reason.partition("\n")[0], []).append(each.case)
+    for reason, cases in groups.items():
+        key = f"refused-{zlib.crc32(reason.encode(errors='replace')):08x}"
+        drifts = tuple(Drift(case, "", None) for case in cases)
+        yield Cause(key, reason, (), tuple(case.name for case in cases), drifts)
 
 
 class _Refusal(Exception):
@@ -56,17 +88,34 @@ class _Refusal(Exception):
         self.reason, self.judged = reason, judged
 
 
-def record(gate: Gate, cases: Sequence[Case], *, update: bool = False) -> RecordResult:
+def draft(gate: Gate, cases: Sequence[Case], *, update: bool = False) -> RecordResult:
+    """What there is to write. No file is touched."""
     gate.require_two_sdks("`parity record`")
     wanted = [case for case in cases if update or case.expect is None]
     batches = [wanted[start : start + _BATCH] for start in range(0, len(wanted), _BATCH)]
     recordings = gate.with_exits(lambda: [each for batch in batches for each in _recordings(gate, batch)])
-    rewriter = Rewriter(gate.contract)
-    for each in recordings:
-        if each.operation is not None:
-            rewriter.change(each.case, each.operation)
-    rewriter.save()
     return RecordResult(recordings, headers_to_ignore(each.judged for each in recordings if each.judged))
+
+
+def write(gate: Gate, result: RecordResult, fixtures: Sequence[Path]) -> RecordResult:
+    """Writes the drafts, and gives the result with each case on the line that it has now."""
+    rewriter = Rewriter(gate.contract)
+    changed = [(each.case, each.operation) for each in result.cases if each.operation is not None]
+    if not changed:
+        return result
+    for case, operation in changed:
+        rewriter.change(case, operation)
+    rewriter.save()
+    scopes = {case.scope.file: case.scope for case in load_contract(gate.config, fixtures).cases}
+
+    def moved(recording: Recording) -> Recording:
+        case, judged = recording.case, recording.judged
+        scope = scopes.get(case.scope.file, case.scope)
+        if judged is not None:
+            judged = judged._replace(case=judged.case._replace(scope=scope))
+        return recording._replace(case=case._replace(scope=scope), judged=judged)
+
+    return result._replace(cases=list(map(moved, result.cases)))
 
 
 def _recordings(gate: Gate, cases: Sequence[Case]) -> Iterator[Recording]:

@@ -8,20 +8,19 @@ from typing import NamedTuple
 
 from click import unstyle
 
-from ..model.case import Case
+from ..model.cause import Cause
 from .text import inert
 
-_ANNOTATIONS = 50
-"""GitHub shows no more than this for a job."""
+_ANNOTATIONS = 10
+"""GitHub keeps no more errors than this for a step."""
 _SUMMARY_CHARACTERS = 200_000
 """GitHub drops a summary past 1 MiB, and a character may take four bytes."""
 
 
 class Note(NamedTuple):
-    """Something red, at a case's own line."""
+    """A cause, and what the terminal says of it."""
 
-    case: Case
-    title: str
+    cause: Cause
     lines: Iterable[str]
 
 
@@ -34,12 +33,27 @@ def _property(text: str) -> str:
 
 
 def annotations(notes: Iterable[Note], workspace: Path) -> Iterator[str]:
-    for _, (case, title, lines) in zip(range(_ANNOTATIONS), notes, strict=False):
-        path = Path(os.path.abspath(case.scope.file))
-        file = (path.relative_to(workspace) if path.is_relative_to(workspace) else path).as_posix()
+    """One for each cause. If they are too many, the last one names the rest."""
+    notes = list(notes)
+    room = _ANNOTATIONS if len(notes) <= _ANNOTATIONS else _ANNOTATIONS - 1
+    for cause, lines in notes[:room]:
         message = unstyle("\n".join(lines))
-        place = f"file={_property(inert(file))},line={case.line}"
-        yield f"::error {place},title={_property(inert(title))}::{_data(message)}"
+        yield f"::error {_place(cause, workspace)}title={_property(inert(cause.summary))}::{_data(message)}"
+    if rest := notes[room:]:
+        title = f"{len(rest)} more causes are left out of the annotations"
+        names = (inert(f"{cause.summary} [{cause.id}]") for cause, _ in rest)
+        message = "\n".join([f"{title}. The log has them all.", *names])
+        yield f"::error title={title}::{_data(message)}"
+
+
+def _place(cause: Cause, workspace: Path) -> str:
+    """The line of its example, if that is a case."""
+    if not cause.drifts:
+        return ""
+    case = cause.drifts[0].case
+    path = Path(os.path.abspath(case.scope.file))
+    file = (path.relative_to(workspace) if path.is_relative_to(workspace) else path).as_posix()
+    return f"file={_property(inert(file))},line={case.line},"
 
 
 def job_summary(command: str, report: list[str]) -> str:

@@ -1,9 +1,13 @@
 """The reports that `--json` writes."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from ..model.cause import Cause
 from ..model.values import written
 from ..model.verdict import CheckResult, Difference, Verdict
+from ..selection import found_in
+from .causes import cause_json
 
 
 def check_json(result: CheckResult) -> dict[str, Any]:
@@ -16,7 +20,14 @@ def check_json(result: CheckResult) -> dict[str, Any]:
         }
         for each in result.cases
     ]
-    return {"ok": result.ok, "cases": cases}
+    return {"ok": result.ok, "partial": result.partial, **causes_json(*found_in(result)), "cases": cases}
+
+
+def causes_json(causes: Sequence[Cause], accepted: Sequence[Cause]) -> dict[str, Any]:
+    return {
+        "causes": [cause_json(each) for each in causes],
+        "accepted": [cause_json(each, accepted=True) for each in accepted],
+    }
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:

@@ -1,32 +1,50 @@
-"""JUnit XML: one `testcase` for each case, covering all SDKs."""
+"""JUnit XML: one `testcase` for each case, covering all SDKs. It fits Jenkins' junit-10.xsd."""
 
-from collections import Counter
+from collections.abc import Iterable
 from xml.etree import ElementTree
 
 from click import unstyle
 
 from ..model.verdict import CaseResult, CheckResult
-from .terminal import case_report, headline
+from .terminal import case_report, check_report, headline
 from .text import inert
+
+_TAGS = {"skipped": "skipped", "fail": "failure", "error": "error"}
 
 
 def junit_xml(result: CheckResult, *, options: str = "") -> str:
-    root = ElementTree.Element("testsuites", {"name": "parity", **_counts(result.cases)})
-    suite = ElementTree.SubElement(root, "testsuite", {"name": "parity", **_counts(result.cases)})
-    for each in result.cases:
-        file = inert(each.case.scope.file)
-        names = {"name": inert(each.case.name), "classname": file, "file": file, "line": str(each.case.line)}
-        element = ElementTree.SubElement(suite, "testcase", names)
-        if each.status == "pass":
-            continue
-        tag = {"known": "system-out", "fail": "failure", "error": "error"}[each.status]
-        detail = ElementTree.SubElement(element, tag, {} if each.ok else {"message": headline(each)})
-        detail.text = unstyle("\n".join(case_report(each, options=options)))
+    tests = [_testcase(each, options) for each in result.cases]
+    if result.red_elsewhere:
+        tests.append(ElementTree.Element("testcase", name="other causes", classname="parity", time="0.000"))
+        ElementTree.SubElement(tests[-1], "failure", message=inert(result.partial))
+    counts = {tag: str(sum(test.find(tag) is not None for test in tests)) for tag in _TAGS.values()}
+    totals = {
+        "name": "parity",
+        "tests": str(len(tests)),
+        "failures": counts["failure"],
+        "errors": counts["error"],
+        "time": f"{sum(each.seconds for each in result.cases):.3f}",
+    }
+    root = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(root, "testsuite", totals, skipped=counts["skipped"])
+    if result.partial:
+        properties = ElementTree.SubElement(suite, "properties")
+        ElementTree.SubElement(properties, "property", name="partial", value=inert(result.partial))
+    suite.extend(tests)
+    ElementTree.SubElement(suite, "system-out").text = _text(check_report(result, options=options))
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
 
 
-def _counts(cases: list[CaseResult]) -> dict[str, str]:
-    counts = Counter(case.status for case in cases)
-    figures = {"tests": len(cases), "failures": counts["fail"], "errors": counts["error"], "skipped": 0}
-    return {name: str(figure) for name, figure in figures.items()}
+def _testcase(result: CaseResult, options: str) -> ElementTree.Element:
+    name, file = inert(result.case.name), inert(result.case.scope.file)
+    test = ElementTree.Element("testcase", name=name, classname=file, time=f"{result.seconds:.3f}")
+    if any(verdict.status != "pass" for verdict in result.verdicts.values()):
+        tag = _TAGS.get(result.status, "system-out")
+        detail = ElementTree.SubElement(test, tag, {} if result.ok else {"message": headline(result)})
+        detail.text = _text(case_report(result, options=options))
+    return test
+
+
+def _text(lines: Iterable[str]) -> str:
+    return unstyle("\n".join(lines))

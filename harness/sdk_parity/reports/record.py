@@ -7,20 +7,28 @@ from typing import Any
 from click import style
 
 from ..model import jsontext
+from ..model.cause import Cause
 from ..record.recorder import Recording, RecordResult
-from .json import difference_json, verdict_json
-from .terminal import differences, location, place_line, table
+from .causes import accepted_report, cause_heading, cause_report, partial_report
+from .json import causes_json, difference_json, verdict_json
+from .terminal import differences, every_case, example, location, place_line, table
 from .text import inert, inert_lines, side_by_side
 
 
-def record_report(result: RecordResult) -> Iterator[str]:
+def record_report(result: RecordResult, *, verbose: bool = False, options: str = "") -> Iterator[str]:
+    """A case whose earlier text was changed is always listed, with the changes."""
+    for cause in result.causes:
+        yield from record_cause_report(cause, result, options, every=bool(result.selected) and not verbose)
+        yield ""
     for each in result.cases:
-        if each.status != "unchanged":
+        if verbose or each.changes or each.status == "updated":
             yield from _recording(each)
     for file, names in result.ignore_headers.items():
         yield f"Only headers differ. If each SDK may have its own, put this at the top of {inert(file)}:"
         yield inert(f'  "ignore_headers": {jsontext.dumps(names, spaced=True)},')
         yield ""
+    yield from accepted_report(result.accepted)
+    yield from partial_report(result.partial)
     counts = Counter(each.status for each in result.cases)
     tally = ", ".join(
         f"{count} {'not recorded' if status == 'refused' else status}"
@@ -28,6 +36,32 @@ def record_report(result: RecordResult) -> Iterator[str]:
     )
     line = tally or "every operation has an expectation; --update rewrites those that fail"
     yield style(f"{'✓' if result.ok else '✗'} {line}", fg="green" if result.ok else "red", bold=True)
+
+
+def record_cause_report(
+    cause: Cause, result: RecordResult, options: str, *, every: bool = False
+) -> Iterator[str]:
+    """A cause with its example, or with `every` one of its cases."""
+    names = set(cause.cases)
+    refusals = {each.case.name: each for each in result.cases if each.case.name in names}
+    judged = {name: each.judged for name, each in refusals.items() if each.judged}
+    first = refusals[cause.drifts[0].case.name]
+    why = first.reason.removeprefix(cause.summary).strip()
+    reason = [f"  {line}" for line in inert_lines(f"not recorded: {why}")] if why else []
+    if not every:
+        lines = example(cause, first.judged, peers=True) if first.judged else [_named(first)]
+        yield from cause_report(cause, [*lines, *reason], f"parity record{options}")
+        return
+    yield cause_heading(cause)
+    if judged:
+        yield from every_case(cause, judged, peers=True)
+    for each in () if judged else refusals.values():
+        yield f"    {_named(each)}"
+        yield from (f"      {line}" for line in inert_lines(each.reason))
+
+
+def _named(recording: Recording) -> str:
+    return f"{inert(recording.case.name)}  {location(recording.case)}"
 
 
 def _recording(recording: Recording) -> Iterator[str]:
@@ -62,4 +96,5 @@ def record_json(result: RecordResult) -> dict[str, Any]:
         }
         for each in result.cases
     ]
-    return {"ok": result.ok, "cases": cases}
+    causes = causes_json(result.causes, result.accepted)
+    return {"ok": result.ok, "partial": result.partial, **causes, "cases": cases}

@@ -169,7 +169,7 @@ def test_cookies_that_the_contract_sets_are_fakes(project):
     project.contract(
         {"name": "a", "call": "run", "args": ["post() or post()"], "replies": replies, "expect": {}}
     )
-    out = project.check().out
+    out = project.check("-v").out
     assert "a=1; sid=YQ==" in out
     assert "<secret:" not in out
 

@@ -180,7 +180,7 @@ def test_what_it_will_not_record(pair):
     run = pair.parity("record", "--json", "out.json", report="out.json")
     assert (run.code, path.read_bytes()) == (1, before)
     assert {case["status"] for case in run.report["cases"]} == {"refused"}
-    assert "  result.user_id  /result/user_id\n    python  1\n    node    2\n" in run.out
+    assert "      result.user_id   python  1\n                       node    2\n" in run.out
     assert "Is the call right?" in run.out
     assert "its replies do not fit the requests" in run.out
 

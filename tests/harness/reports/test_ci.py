@@ -4,9 +4,13 @@ import os
 import re
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import junitparser
 import pytest
+
+from sdk_parity.model.cause import Cause
+from sdk_parity.reports.github import Note, annotations
 
 PYTHON = """
 import os
@@ -19,7 +23,7 @@ client = lambda config: None
 handlers = {"shout": shout, "crash": lambda client, input: os._exit(1), "one": lambda client, input: 1}
 """
 HOSTILE = "<script>alert(1)</script></pre>\x00\x1b[2J\ufffe\n::error::forged\r::add-mask::x ##[error]y 100%0A"
-KNOWN = {"python": {"at": ["/result"], "reason": HOSTILE}}
+KNOWN = {"python": {"at": {"/result": 1}, "reason": HOSTILE}}
 
 
 @pytest.fixture(scope="module")
@@ -55,20 +59,40 @@ def test_junit_counts_equal_the_terminals(red):
     assert "<script>alert(1)</script></pre>\\u0000\\u001b[2J\\ufffe" in list(suite)[1].result[0].text
 
 
+def test_junit_has_times_and_only_the_attributes_that_jenkins_allows(red):
+    root = ElementTree.parse(red[0].folder / "junit.xml").getroot()
+    assert set(root.attrib) == {"name", "tests", "failures", "errors", "time"}
+    assert set(root[0].attrib) == {"name", "tests", "failures", "errors", "skipped", "time"}
+    cases = list(root.iter("testcase"))
+    assert [set(each.attrib) for each in cases] == [{"name", "classname", "time"}] * 4
+    assert float(root.get("time")) == pytest.approx(sum(float(each.get("time")) for each in cases), abs=0.01)
+    assert float(root.get("time")) > 0
+
+
+@pytest.mark.parametrize(("count", "left_out"), [(10, []), (12, ["c9", "c10", "c11"])])
+def test_ten_annotations_at_most_and_the_last_names_the_rest(tmp_path, count, left_out):
+    notes = [Note(Cause(f"c{n}", "wrong", (), ()), ["text"]) for n in range(count)]
+    lines = list(annotations(notes, tmp_path))
+    assert (len(lines), re.findall(r"\[(c\d+)\]", lines[-1])) == (10, left_out)
+    assert ("3 more causes are left out" in lines[-1]) == bool(left_out)
+
+
 def test_annotations_stand_on_the_cases_own_lines_and_none_is_forged(red):
     project, run = red
     commands = [line for line in re.split(r"[\r\n]", run.out) if line.lstrip().startswith("::")]
     lines = [case["line"] for case in run.report["cases"][1:3]]
-    assert [each.partition(",title=")[0] for each in commands] == [
+    assert len(commands) == len(run.report["causes"])
+    assert {each.partition(",title=")[0] for each in commands} == {
         f"::error file={project.folder.name}/fixtures.json,line={line}" for line in lines
-    ]
-    assert "100%250A" in commands[0]
+    }
+    assert "100%250A" in "".join(commands)
     assert not re.search(r"[\x00\x1b]|##\[", run.out)
 
 
 def test_the_job_summary_is_added_and_inert(red):
     summary = (red[0].folder / "summary.md").read_text("utf-8")
-    assert summary.startswith("earlier step\n### parity check\n\n<pre>✗ &lt;script&gt;")
+    assert summary.startswith("earlier step\n### parity check\n\n<pre>✗ ")
+    assert "e.g. &lt;script&gt;" in summary
     assert re.findall(r"<[^>]*>", summary) == ["<pre>", "</pre>"]
 
 
