@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parent
-AGREE = {"$agree": True}
 
 
 def check(folder, report):
@@ -73,16 +72,9 @@ def test_without_known_it_is_red_at_exactly_those_places(copy, contract, known, 
     (copy / "fixtures.json").write_text(json.dumps(contract))
     code, printed, verdicts = check(copy, tmp_path / "report.json")
     assert code == 1, printed
-    # Where two SDKs part on what the contract leaves unsaid, both fail.
-    assert {name for (name, _), status in statuses(verdicts).items() if status == "fail"} == {
-        name for name, _ in known
-    }
+    assert statuses(verdicts) == {key: "fail" if key in known else "pass" for key in verdicts}
     # Equal, and not only covered: no entry could be narrower.
-    for key, places in known.items():
-        stated = [
-            each for each in verdicts[key]["differences"] if each["at"] in places or each["expected"] != AGREE
-        ]
-        assert [each["at"] for each in stated] == places
+    assert {key: [each["at"] for each in verdicts[key]["differences"]] for key in known} == known
 
 
 def test_its_adapters_are_short(example):

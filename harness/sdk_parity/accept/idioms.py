@@ -40,6 +40,6 @@ def header_to_ignore(difference: Difference, is_draft: bool) -> str | None:
     """One that a stored expectation names would count all the same."""
     steps = split(difference.at)
     is_header = len(steps) == 4 and steps[::2] == ["wire", "headers"]
-    if is_header and describes_the_client(steps[3]) and (is_draft or difference.expected is ABSENT):
+    if is_header and describes_the_client(difference) and (is_draft or difference.expected is ABSENT):
         return steps[3]
     return None

@@ -14,7 +14,8 @@ _ABOUT_THE_CLIENT = re.compile(
     r"^accept(-encoding)?$|(^|-)(agent|ua|lang|language|runtime|sdk|lib|library|package|platform|os|arch|async|telemetry)(-|$)"
     r"|client(-(name|version|info))?$|^x-(stainless|fern|speakeasy)-"
 )
-_NEVER = re.compile(r"content-type|.*(idempoten|api-version|tenant).*")
+_VERSIONED = re.compile(r"vnd\.|version|\bv\d")
+_NEVER = re.compile(r"content-type|accept-language|.*(idempoten|api-version|tenant).*")
 
 
 def headers_to_ignore(failures: Iterable[CaseResult]) -> dict[str, list[str]]:
@@ -24,7 +25,7 @@ def headers_to_ignore(failures: Iterable[CaseResult]) -> dict[str, list[str]]:
         differences = [each for verdict in verdicts.values() for each in verdict.differences]
         if not all(map(_is_in_a_plain_header, differences)):
             continue
-        names = list(filter(describes_the_client, (split(each.at)[3] for each in differences)))
+        names = [split(each.at)[3] for each in differences if describes_the_client(each)]
         if not names:
             continue
         names += about_the_machine(case)
@@ -45,6 +46,9 @@ def _is_in_a_plain_header(difference: Difference) -> bool:
     return is_header and not _NEVER.fullmatch(steps[3]) and not at_credential(difference.at)
 
 
-def describes_the_client(header: str) -> bool:
+def describes_the_client(difference: Difference) -> bool:
     """Any other header may matter to the server, as an API version or a tenant does."""
+    header = split(difference.at)[3]
+    if header == "accept" and _VERSIONED.search(f"{difference.expected} {difference.actual}"):
+        return False
     return _ABOUT_THE_CLIENT.search(header) is not None and not _NEVER.fullmatch(header)
