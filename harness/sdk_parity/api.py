@@ -125,7 +125,9 @@ def fuzz(
     with _open(config, fixtures, sdks, names, timeout) as gate:
         from .fuzz import fuzzer, saving
 
-        result = fuzzer.fuzz(gate, gate.contract.select(names), seed=seed, seconds=seconds)
+        result = fuzzer.fuzz(
+            gate, gate.contract.select(names), seed=seed, seconds=seconds, whole=not fixtures
+        )
     if save is not None and result.findings:
         return result._replace(saved=saving.save_findings(gate, result.findings, Path(save)))
     return result

@@ -3,8 +3,9 @@
 import math
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple, NoReturn
 
 from ..model import limits
@@ -33,6 +34,8 @@ class Config(NamedTuple):
     opaque: tuple[str, ...]
     sdks: tuple[Sdk, ...]
     excuses: tuple[Excuse, ...] = ()
+    fuzz_accepted: Mapping[str, str] = MappingProxyType({})
+    """The reason for each accepted cause, by its id."""
 
     def select(self, names: Sequence[str]) -> tuple[Sdk, ...]:
         """The SDKs of these names, or all of them if none is named."""
@@ -84,6 +87,7 @@ class _Reader:
             opaque=tuple(table.get("opaque", ())),
             sdks=tuple(self._sdk(name, settings) for name, settings in table["sdk"].items()),
             excuses=tuple(self._excuses(table.get("surface", {}))),
+            fuzz_accepted=table.get("fuzz", {}).get("accepted", {}),
         )
 
     def _excuses(self, table: dict[str, Any]) -> Iterator[Excuse]:

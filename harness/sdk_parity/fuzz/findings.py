@@ -7,10 +7,12 @@ from ..gate import Gate
 from ..judge.credentials import at_credential
 from ..judge.exchanges import describe_exchanges
 from ..model.case import Case
+from ..model.cause import Cause
 from . import ids
-from .causes import Hit
 from .changes import as_operation, changed
+from .hits import Hit
 from .oracle import Observed
+from .seeds import sdks_in
 from .warnings import SharedFault
 
 
@@ -29,6 +31,10 @@ class Finding(NamedTuple):
     similar: int
     """How many more hits seem to have this cause."""
     calls: tuple[str, ...]
+    cause: str = ""
+    """Its id."""
+    is_trouble: bool = False
+    """An SDK crashed or did not run."""
 
 
 class FuzzResult(NamedTuple):
@@ -39,10 +45,15 @@ class FuzzResult(NamedTuple):
     warnings: list[SharedFault]
     saved: int = 0
     """How many findings were new to the file that they were saved in."""
+    causes: Sequence[Cause] = ()
+    accepted: Sequence[Cause] = ()
+    """Those in `[fuzz.accepted]`. They have no findings."""
+    stale: Sequence[str] = ()
+    """The ids in `[fuzz.accepted]` that a full run did not find."""
 
     @property
     def ok(self) -> bool:
-        return not self.findings
+        return not (self.findings or self.stale)
 
 
 def describe(gate: Gate, hit: Hit, group: Sequence[Hit]) -> Finding:
@@ -67,11 +78,13 @@ def describe(gate: Gate, hit: Hit, group: Sequence[Hit]) -> Finding:
         operation=operation,
         similar=len(group) - 1,
         calls=tuple(dict.fromkeys(each.trial.seed.case.call for each in group)),
+        cause=hit.cause.id if hit.cause else "",
+        is_trouble=bool(hit.cause and hit.cause.is_trouble),
     )
 
 
 def _exchanges(gate: Gate, case: Case, observed: Observed) -> dict[str, dict[str, Any]]:
-    exchanges = describe_exchanges(case, gate.sdks, observed)
+    exchanges = describe_exchanges(case, sdks_in(gate, observed), observed)
     for name, seen in observed.items():
         if seen.problem:
             exchanges[name]["error"] = {"type": seen.problem.kind, "message": seen.problem.message}

@@ -3,20 +3,23 @@
 import itertools
 import math
 import time
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from ..gate import Gate
 from ..model.case import Case
+from ..model.cause import Cause
 from ..model.errors import SetupError
 from . import ids, oracle
 from .arguments import for_optional
-from .causes import Hit, evidence, group
+from .causes import blames
 from .changes import Change, Hazard, changed
 from .codings import asks_for
 from .combining import combinations, simpler
 from .findings import Finding, FuzzResult, describe
+from .hits import Hit, evidence, group
 from .oracle import Observed
-from .seeds import Seed, run_seeds
+from .seeds import Seed, run_seeds, sdks_in
+from .sorting import TIMED, add_timed, as_cause, by_cause, is_among, pinned_causes
 from .sweep import Trial, plan_sweep
 from .warnings import SharedFault, shared_faults
 
@@ -30,8 +33,10 @@ _BACKWARDS = Change(
 )
 
 
-def fuzz(gate: Gate, cases: Sequence[Case], *, seed: int = 0, seconds: float = 0) -> FuzzResult:
-    """Sweeps every single change, then combines changes for `seconds`."""
+def fuzz(
+    gate: Gate, cases: Sequence[Case], *, seed: int = 0, seconds: float = 0, whole: bool = True
+) -> FuzzResult:
+    """Sweeps every single change, then combines changes for `seconds`. `whole`: it is the usual contract."""
     gate.require_two_sdks("`parity fuzz`")
     seeds = gate.with_exits(lambda: run_seeds(gate, cases))
     sweep, spare = plan_sweep(seeds)
@@ -40,14 +45,42 @@ def fuzz(gate: Gate, cases: Sequence[Case], *, seed: int = 0, seconds: float = 0
     if not sweep and not fuzzer.hits and not leaks:
         raise SetupError("no selected case has anything to change, or runs to its end. See `parity check`.")
     harmless = fuzzer.sweep(sweep)
+    hits = by_cause([*leaks, *fuzzer.hits])
     if seconds:
+        before = len(fuzzer.hits)
         spare = fuzzer.combine(combinations(harmless, seed), spare, time.monotonic() + seconds)
-    findings = [describe(gate, hits[0], hits) for hits in group(leaks)]
-    findings += filter(None, map(fuzzer.finding, group(fuzzer.hits)))
+        add_timed(hits, by_cause(fuzzer.hits[before:]), gate.config.fuzz_accepted)
+    findings, causes, accepted = _sorted_by_cause(gate, fuzzer, hits)
     order = {case.name: index for index, case in enumerate(cases)}
     findings.sort(key=lambda finding: order[finding.seed.name])
     names = tuple(sdk.name for sdk in gate.sdks)
-    return FuzzResult(names, fuzzer.tried, len(spare), findings, list(fuzzer.warnings.values()))
+    result = FuzzResult(names, fuzzer.tried, len(spare), findings, list(fuzzer.warnings.values()))
+    # A cause may lie in what was left out, or behind a case that did not finish.
+    whole &= len(cases) == len(gate.contract.cases) and len(gate.sdks) == len(gate.config.sdks)
+    whole &= not any(each.is_trouble and not each.changes for each in findings)
+    found = {each.id for each in accepted}
+    stale = [
+        key for key in gate.config.fuzz_accepted if whole and key not in found and not key.startswith(TIMED)
+    ]
+    return result._replace(causes=causes, accepted=accepted, stale=stale)
+
+
+def _sorted_by_cause(
+    gate: Gate, fuzzer: "_Fuzzer", hits: Mapping[str, list[Hit]]
+) -> tuple[list[Finding], list[Cause], list[Cause]]:
+    """The findings that are red, their causes, and the accepted causes."""
+    findings: list[Finding] = []
+    causes, accepted = [], []
+    for key, own in hits.items():
+        confirmed = filter(None, map(fuzzer.finding, group(own)))
+        if first := next(confirmed, None):
+            cause = as_cause(gate, own, first)
+            if key in gate.config.fuzz_accepted and not first.is_trouble:
+                accepted.append(cause._replace(reason=gate.config.fuzz_accepted[key]))
+            else:
+                findings += [first, *confirmed]
+                causes.append(cause)
+    return findings, sorted(causes, key=lambda cause: -len(cause.cases)), accepted
 
 
 def _other_orders(seeds: list[Seed]) -> Iterator[list[Trial]]:
@@ -63,6 +96,7 @@ class _Fuzzer:
     def __init__(self, gate: Gate, seeds: list[Seed]) -> None:
         self._gate = gate
         self._explained = {(seed.case.call, evidence(split)) for seed in seeds for split in seed.known}
+        self._pinned = pinned_causes(seeds)
         self.tried = len(seeds)
         self.hits = [Hit(Trial(seed), seed.observed, seed.drift) for seed in seeds if seed.drift]
         self.warnings: dict[Hashable, SharedFault] = {}
@@ -109,6 +143,8 @@ class _Fuzzer:
         return spare
 
     def finding(self, hits: list[Hit]) -> Finding | None:
+        if any(change.place == ("order",) for change in hits[0].trial.changes):
+            return describe(self._gate, hits[0], hits)  # It takes the other cases to show.
         for hit in sorted(hits, key=lambda hit: len(hit.trial.changes))[:3]:
             reruns = [rerun for turn in _LAST_TURNS for rerun in self._run([hit.trial], turn)]
             if splits := ids.lasting([run.splits for run in (hit, *reruns)]):
@@ -138,13 +174,18 @@ class _Fuzzer:
             yield self._hit(trial, case, _as_negotiated(trial, observed))
 
     def _hit(self, trial: Trial, case: Case, observed: Observed) -> Hit:
-        found = oracle.splits(case, self._gate.sdks, observed, trial.changes)
+        found = oracle.splits(case, sdks_in(self._gate, observed), observed, trial.changes)
         found += list(ids.renewals(found))
         if trial.changes:
             found = [split for split in found if not trial.seed.explains(split)]
-        return Hit(
-            trial, observed, [each for each in found if (case.call, evidence(each)) not in self._explained]
-        )
+        found = [each for each in found if (case.call, evidence(each)) not in self._explained]
+        new = {
+            id(split)
+            for blame, own in blames(case, found).items()
+            if not (trial.changes and (trial.seed.has(blame, own) or is_among(blame, self._pinned)))
+            for split in own
+        }
+        return Hit(trial, observed, [each for each in found if id(each) in new])
 
     def _warn(self, trial: Trial, observed: Observed) -> None:
         for key, fault in shared_faults(trial, observed):

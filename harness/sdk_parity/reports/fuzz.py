@@ -1,36 +1,72 @@
 """The report of `parity fuzz`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from click import style
 
 from ..fuzz.findings import Finding, FuzzResult
 from ..fuzz.saving import named_operations
+from ..fuzz.warnings import SharedFault
+from ..model.cause import Cause
 from ..model.values import written
+from .causes import accepted_report, cause_json, cause_report, counted
 from .terminal import location, place_line, table
 from .text import inert, side_by_side
 
 _CALLS = 5
 
 
-def fuzz_report(result: FuzzResult) -> Iterator[str]:
-    for finding in result.findings:
+def fuzz_report(result: FuzzResult, *, options: str = "", verbose: bool = False) -> Iterator[str]:
+    for cause in result.causes:
+        yield from fuzz_cause_report(result, cause, options)
+        yield ""
+    for finding in result.findings if verbose else ():
         yield from finding_report(finding)
         yield ""
-    for warning in result.warnings:
-        yield f"{style(f'! {inert(warning.seed.call)}', fg='yellow', bold=True)}  {location(warning.seed)}"
-        yield from _changes(warning.changes)
-        yield f"  every SDK sends {inert(warning.request)}: {warning.message}"
+    if result.stale:
+        yield style(
+            "✗ accepted causes that no longer show: run `parity accept fuzz --prune`", fg="red", bold=True
+        )
+        yield from (f"    {inert(each)}" for each in result.stale)
         yield ""
-    count = len(result.findings)
+    yield from accepted_report(result.accepted)
+    yield from _warnings(result.warnings, verbose=verbose)
     line = f"{result.tried} cases tried in {inert(', '.join(result.sdks))}: "
-    line += f"{count or 'no'} finding{'s' * (count > 1)}"
+    if result.findings:
+        line += f"{counted(len(result.causes), 'cause')} in {counted(len(result.findings), 'finding')}"
+    else:
+        line += "no finding"
+    for words, count in (("accepted", len(result.accepted)), ("stale", len(result.stale))):
+        line += f", {count} {words}" if count else ""
     if result.warnings:
         line += f", {len(result.warnings)} warning{'s' * (len(result.warnings) > 1)}"
     yield style(f"{'✓' if result.ok else '✗'} {line}", fg="green" if result.ok else "red", bold=True)
     if result.unswept:
         yield f"  {result.unswept} single changes were past the sweep's budget; --time goes on with them."
+
+
+def _warnings(warnings: Sequence[SharedFault], *, verbose: bool) -> Iterator[str]:
+    """One stands for all that say the same, unless each is wanted."""
+    alike: dict[object, list[SharedFault]] = {}
+    for index, warning in enumerate(warnings):
+        alike.setdefault(index if verbose else warning.message, []).append(warning)
+    for warning, *others in alike.values():
+        yield f"{style(f'! {inert(warning.seed.call)}', fg='yellow', bold=True)}  {location(warning.seed)}"
+        yield from _changes(warning.changes)
+        yield f"  every SDK sends {inert(warning.request)}: {warning.message}"
+        if others:
+            yield style(f"  and {len(others)} more like it, which -v lists", dim=True)
+        yield ""
+
+
+def fuzz_cause_report(result: FuzzResult, cause: Cause, options: str = "") -> Iterator[str]:
+    finding = next(each for each in result.findings if each.cause == cause.id)
+    example = [
+        f"{inert(finding.seed.call)}  {location(finding.seed)}  likely: {finding.kind}",
+        *_evidence(finding),
+    ]
+    return cause_report(cause, example, f"parity fuzz{options}")
 
 
 def _changes(changes: tuple[tuple[str, str], ...]) -> Iterator[str]:
@@ -40,6 +76,14 @@ def _changes(changes: tuple[tuple[str, str], ...]) -> Iterator[str]:
 def finding_report(finding: Finding) -> Iterator[str]:
     seed = finding.seed
     yield f"{style(f'✗ {inert(seed.call)}', fg='red', bold=True)}  {location(seed)}  likely: {finding.kind}"
+    yield from _evidence(finding)
+    if finding.similar:
+        others = [call for call in finding.calls if call != seed.call]
+        also = f", also in {', '.join(others[:_CALLS])}{', …' * (len(others) > _CALLS)}" if others else ""
+        yield style(inert(f"  and {finding.similar} more like it{also}"), dim=True)
+
+
+def _evidence(finding: Finding) -> Iterator[str]:
     yield from _changes(finding.changes)
     yield place_line(finding.at)
     texts = side_by_side(list(finding.values.values()), finding.at)
@@ -48,10 +92,6 @@ def finding_report(finding: Finding) -> Iterator[str]:
     yield from table(
         [(name, text + note) for name, text, note in zip(finding.values, texts, notes, strict=True)]
     )
-    if finding.similar:
-        others = [call for call in finding.calls if call != seed.call]
-        also = f", also in {', '.join(others[:_CALLS])}{', …' * (len(others) > _CALLS)}" if others else ""
-        yield style(inert(f"  and {finding.similar} more like it{also}"), dim=True)
 
 
 def _outcome(exchange: dict[str, Any]) -> str:
@@ -71,6 +111,7 @@ def fuzz_json(result: FuzzResult) -> dict[str, Any]:
             "changes": [{"place": where, "value": label} for where, label in finding.changes],
             "similar": finding.similar,
             "calls": finding.calls,
+            "cause": finding.cause,
         }
         for finding, operation in zip(result.findings, named_operations(result.findings, set()), strict=True)
     ]
@@ -83,4 +124,12 @@ def fuzz_json(result: FuzzResult) -> dict[str, Any]:
         }
         for each in result.warnings
     ]
-    return {"ok": result.ok, "tried": result.tried, "findings": findings, "warnings": warnings}
+    return {
+        "ok": result.ok,
+        "tried": result.tried,
+        "causes": [cause_json(each) for each in result.causes],
+        "accepted": [cause_json(each, accepted=True) for each in result.accepted],
+        "stale": list(result.stale),
+        "findings": findings,
+        "warnings": warnings,
+    }

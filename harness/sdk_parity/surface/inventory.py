@@ -71,7 +71,7 @@ def take_inventory(gate: Gate, cases: Sequence[Case]) -> tuple[list[Client], lis
 def _cut_short(case: Case, sdk: str, seen: Observation) -> str | None:
     """A call that raised by surprise may have had a handle to give, whose methods would go unseen."""
     if seen.problem:
-        return seen.problem.message
+        return None if case.leaves_out(seen) else seen.problem.message
     if seen.error and case.expect and case.expect.error is ABSENT and sdk not in case.known:
         return f"raised {seen.error.types[0]}, which the case does not expect: {seen.error.message}"
     return None

@@ -2,22 +2,15 @@
 
 import fnmatch
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ..contract.config import Excuse
 from ..gate import Gate
+from ..model.cause import Cause
+from .causes import Gap, Tree, of_broken, of_gaps, of_stale, unreached
 from .inventory import Broken, Client, folded, take_inventory
 
-
-class Gap(NamedTuple):
-    kind: Literal["uneven", "unreached"]
-    client: str
-    path: str
-    present: tuple[str, ...]
-    """The SDKs that have the method."""
-    wanting: tuple[str, ...]
-    """The SDKs that lack it, or in which no case reaches it."""
-    excuses: tuple[Excuse, ...] = ()
+__all__ = ["Gap", "Survey", "survey"]
 
 
 class Survey(NamedTuple):
@@ -35,6 +28,24 @@ class Survey(NamedTuple):
     @property
     def ok(self) -> bool:
         return not (self.gaps or self.stale or self.broken)
+
+    @property
+    def causes(self) -> list[Cause]:
+        return [*of_gaps(self._own_gaps), *of_stale(self.stale), *of_broken(self.broken)]
+
+    @property
+    def accepted_causes(self) -> list[Cause]:
+        return of_gaps(self.accepted)
+
+    def entries(self, cause: Cause) -> list[tuple[str, str]]:
+        """The kind and the glob of each line in parity.toml that it takes to accept a cause."""
+        return list(dict.fromkeys((gap.kind, gap.glob) for gap in self._own_gaps if gap.cause.id == cause.id))
+
+    @property
+    def _own_gaps(self) -> list[Gap]:
+        """That no case reaches a method follows from an SDK lacking it."""
+        uneven = {(gap.client, gap.path) for gap in self.gaps if gap.kind == "uneven"}
+        return [gap for gap in self.gaps if gap.kind == "uneven" or (gap.client, gap.path) not in uneven]
 
 
 def survey(gate: Gate) -> Survey:
@@ -61,6 +72,7 @@ def survey(gate: Gate) -> Survey:
 
 
 def _gaps(client: Client, excuses: Sequence[Excuse]) -> Iterator[Gap]:
+    tree = Tree(client.methods)
     for key in sorted(set().union(*client.methods.values())):
         having = {sdk: methods[key] for sdk, methods in client.methods.items() if key in methods}
         # `list_urls` says where the words part, and `listURLs` may not.
@@ -69,13 +81,12 @@ def _gaps(client: Client, excuses: Sequence[Excuse]) -> Iterator[Gap]:
         idle = tuple(sdk for sdk, method in having.items() if not method.reached)
         if lacking:
             matching = _matching(excuses, "uneven", key)
-            yield Gap("uneven", client.name, path, tuple(having), lacking, matching)
+            yield tree.uneven(Gap("uneven", client.name, path, tuple(having), lacking, matching))
             if matching:
                 continue  # A case runs in every SDK, so none can be asked to call it.
         if idle:
-            yield Gap(
-                "unreached", client.name, path, tuple(having), idle, _matching(excuses, "unreached", key)
-            )
+            matching = _matching(excuses, "unreached", key)
+            yield unreached(Gap("unreached", client.name, path, tuple(having), idle, matching))
 
 
 def _matching(excuses: Sequence[Excuse], kind: str, key: str) -> tuple[Excuse, ...]:
