@@ -144,7 +144,7 @@ class Pinner:
         return with_pins(operation, pinned, listed)
 
     def _with_also(self, operation: dict[str, Any], at: str, value: Any) -> dict[str, Any]:
-        """Writes the expected side of a fact. At any other place, the others' pins leave one SDK to decide."""
+        """Writes the expected side of a fact. Elsewhere, the others' pins leave one SDK to decide."""
         exchanges = exchanges_of(self._case, self._sdks, self._evidence.runs[0])
         if at in ("/error/type", "/error/origin") or at not in facts(exchanges, exchanges):
             return operation

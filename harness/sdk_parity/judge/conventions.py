@@ -36,7 +36,7 @@ def _is_one_instant(one: Value, other: Value) -> bool:
     first, second = (Date.parse(each) if isinstance(each, str) else each for each in (one, other))
     if not isinstance(first, Date) or not isinstance(second, Date) or first.moment is None:
         return False
-    # A day against its midnight is another value on the wire. Eight digits are a number before they are a day.
+    # A day against its midnight is another value on the wire. Eight digits are a number, not a day.
     are_alike = Date in (type(one), type(other)) or min(len(first.text), len(second.text)) > 10
     return are_alike and first == second and "-" in first.text[:5] and "-" in second.text[:5]
 

@@ -4,25 +4,22 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..judge.agreement import facts, idioms
+from ..judge.agreement import idioms
 from ..judge.bodies import Unreadable, read_as
 from ..judge.compare import equal, item_at
-from ..judge.errors import error_field
 from ..judge.exchanges import Exchange, exchanges_of
 from ..judge.freshness import renewed
 from ..judge.headers import all_headers, counted
 from ..judge.secrets import Masker
 from ..model.case import BODY_KINDS, Case
-from ..model.observation import Raised, Request
+from ..model.observation import Request
 from ..model.pointer import covers, split
 from ..model.sdk import Sdk
 from ..model.values import ABSENT, Matcher, Value, named_members
+from .errors import draft_errors
 from .generalise import Generaliser
-from .patterns import escape
 from .sampling import Evidence
-from .spelling import OneOf, spelled
-
-_GENERIC = frozenset({"Error", "Exception", "BaseException", "Object", "StandardError"})
+from .spelling import spelled
 
 
 class Draft(NamedTuple):
@@ -72,7 +69,8 @@ def is_excused(case: Case, sdk: str, at: str) -> bool:
 
 def _samples(case: Case, exchanges: Sequence[Exchange], old: Mapping[str, Value]) -> dict[str, Value]:
     """What each SDK did in one run, in the terms that the old expectation chose."""
-    errors = _errors(case, exchanges, named_members(old.get("error")))
+    excused = [name for name in case.known if is_excused(case, name, "/error/type")]
+    errors = draft_errors(exchanges, named_members(old.get("error")), excused)
     olds = old["wire"] if isinstance(old.get("wire"), list) else []
     samples: dict[str, Value] = {}
     for exchange in exchanges:
@@ -104,47 +102,6 @@ def _request(case: Case, request: Request, described: Any, old: Any) -> dict[str
                 described = {key: value for key, value in described.items() if key not in BODY_KINDS}
                 described[kind] = sorted(body) if kind == "body_keys" else body
     return dict(described)
-
-
-def _errors(case: Case, exchanges: Sequence[Exchange], old: Mapping[str, Value]) -> dict[str, Value]:
-    """For each SDK that raised: the class and the fields that they share. A message is each one's own."""
-    raised = [each for each in exchanges if each.error]
-    if not raised:
-        return {}
-    typed = [each for each in raised if not is_excused(case, each.sdk.name, "/error/type")] or raised
-    found = {at: values for at, values in facts(typed, ()).items() if at.startswith("/error/")}
-    errors: dict[str, dict[str, Value]] = {each.sdk.name: {} for each in raised}
-    bodies = raised[0].reader.replies.bodies
-    for at, values in found.items():
-        # The whole reply, kept in the error, would only say the case twice. It still has to agree.
-        is_telling = any(value not in (None, ABSENT, *bodies) for value in values.values())
-        if is_telling and at not in ("/error/type", "/error/origin") and len(values) == len(typed):
-            for name, value in values.items():
-                errors[name][split(at)[1]] = value
-    for each in raised:
-        assert each.error is not None
-        for name in old.keys() - {"type"}:
-            errors[each.sdk.name][name] = each.reader.read(error_field(each.error, name), old[name], "").value
-    classes = [each.error for each in typed if each.error]
-    kind = _class(classes, old.get("type"), agreed=not found.keys() & {"/error/type", "/error/origin"})
-    has_status = any(fields.get("status", ABSENT) is not ABSENT for fields in errors.values())
-    is_needless = isinstance(kind, OneOf) and has_status and not all(each.own for each in classes)
-    named: dict[str, Value] = {} if is_needless else {"type": kind}
-    return {name: named | fields for name, fields in errors.items()}
-
-
-def _class(errors: Sequence[Raised], old: Value, *, agreed: bool) -> str:
-    """The most specific one. If it has another name in each SDK, a pattern of those."""
-    if not agreed:
-        first = errors[0].types[0]
-        return OneOf() if any(first in other.types[1:] for other in errors) else first
-    shared = [name for name in errors[0].types if all(name in other.types for other in errors)]
-    names = dict.fromkeys(error.types[0] for error in errors)
-    if old in shared or len(names) == 1:
-        return old if isinstance(old, str) and old in shared else errors[0].types[0]
-    if shared and shared[0] in names and shared[0] not in _GENERIC:
-        return shared[0]
-    return OneOf("|".join(map(escape, names)))
 
 
 def _fresh(case: Case, sdks: Sequence[Sdk], evidence: Evidence, generaliser: Generaliser) -> list[str]:

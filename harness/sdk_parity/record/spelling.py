@@ -14,7 +14,7 @@ from ..model.values import ABSENT, Matcher, named_members, written
 
 
 class OneOf(str):
-    """A pattern of class names, or empty where only `$agree` tells them apart. It is drafted as plain text."""
+    """A pattern for all SDKs, or empty where only `$agree` tells them apart. It is drafted as plain text."""
 
 
 def spelled(expect: dict[str, Any], case: Case, exchanges: Sequence[Exchange]) -> dict[str, Any]:
@@ -31,8 +31,9 @@ def spelled(expect: dict[str, Any], case: Case, exchanges: Sequence[Exchange]) -
         wire = named
         wire = [_in_order(request) for request in wire]
         wire = wire[0] if len(wire) == 1 else wire
-    if isinstance(expect.get("error"), dict) and isinstance(expect["error"].get("type"), OneOf):
-        expect["error"]["type"] = Matcher("$regex", str(kind)) if (kind := expect["error"]["type"]) else AGREE
+    for name, pattern in named_members(expect.get("error")).items():
+        if isinstance(pattern, OneOf):
+            expect["error"][name] = Matcher("$regex", str(pattern)) if pattern else AGREE
     if expect.get("result", ABSENT) is None and "error" not in expect:
         del expect["result"]
     old = case.expect

@@ -10,6 +10,7 @@ import httpx
 class ApiError(Exception):
     def __init__(self, **fields): vars(self).update(fields)
 class NotFound(ApiError): pass
+class Conflict(Exception): pass
 
 def run(_, input, python, node):
     try:
@@ -23,6 +24,7 @@ client, handlers = dict, {"run": run}
 NODE = """
 class ApiError extends Error {}
 class Offline extends Error {}
+class Unauthorized extends Error {}
 class NotFound extends ApiError {}
 class AcmeNotFoundError extends ApiError {}
 const having = Object.assign;
@@ -70,6 +72,12 @@ REFUSED = {
         "having(new ApiError(), { retryAfter: 2000 })",
         "node",
         "/error/retry_after",
+    ),
+    "two faults with no base class": (
+        "Conflict()",
+        "new Unauthorized()",
+        "node",
+        "/error/type",
     ),
     "no status": ("ApiError(status=404)", "new ApiError()", "node", "/error/status"),
 }
@@ -122,3 +130,20 @@ def test_known_excuses_a_breakdown(project):
     known = {"node": {"at": {"/error": {"type": "TypeError"}}, "reason": "an old bug"}}
     project.contract(operation("a", *REFUSED["property of undefined"]) | {"known": known})
     assert [project.parity("record").code, project.check().code] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("node", "code"),
+    [
+        ("new ApiError('422: bad email')", 0),
+        ("having(new ApiError('422'), { body: { message: 'bad email' } })", 0),
+        ("new ApiError('[object Object]')", 1),
+    ],
+)
+def test_no_sdk_may_lose_the_servers_message(project, node, code):
+    project.sdks(python=PYTHON, node=NODE)
+    args = ["(lambda error: setattr(error, 'args', ('bad email',)) or error)(ApiError())", node]
+    project.contract(
+        {"name": "run", "args": args, "replies": [{"status": 422, "body": {"message": "bad email"}}]}
+    )
+    assert project.parity("record").code == code
