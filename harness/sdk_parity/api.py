@@ -122,12 +122,15 @@ def fuzz(
     save: _Path | None = None,
 ) -> FuzzResult:
     """Looks for inputs and replies on which the SDKs disagree."""
-    with _open(config, fixtures, sdks, names, timeout) as gate:
+    with _open(config, fixtures, sdks, names, timeout, causes=causes) as gate:
         from .fuzz import fuzzer, saving
 
         result = fuzzer.fuzz(
             gate, gate.contract.select(names), seed=seed, seconds=seconds, whole=not fixtures
         )
+    result = result._replace(partial=selection.left_out(gate, names))
+    if causes:
+        result = selection.narrowed_fuzz(result, causes)
     if save is not None and result.findings:
         return result._replace(saved=saving.save_findings(gate, result.findings, Path(save)))
     return result
@@ -142,11 +145,12 @@ def surface(
     timeout: float = 10,
 ) -> Survey:
     """Finds public methods that an SDK lacks, or that no operation reaches."""
-    with _open(config, fixtures, sdks, (), timeout) as gate:
+    with _open(config, fixtures, sdks, (), timeout, causes=causes) as gate:
         from .surface.survey import survey
 
         gate.contract.require(gate.config)
-        return survey(gate)
+        result = survey(gate)._replace(partial=selection.left_out(gate))
+    return selection.narrowed_survey(result, causes) if causes else result
 
 
 def accept(

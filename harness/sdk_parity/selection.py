@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from .model.errors import SetupError, suggest
 
 if TYPE_CHECKING:
+    from .fuzz.findings import FuzzResult
     from .gate import Gate
     from .model.cause import Cause
     from .model.verdict import CheckResult
     from .record.recorder import RecordResult
+    from .surface.survey import Survey
 
 
 def left_out(gate: Gate, names: Sequence[str] = (), shard: tuple[int, int] = (1, 1)) -> str:
@@ -62,6 +64,24 @@ def narrowed_record(result: RecordResult, ids: Sequence[str], outdated: Sequence
         selected=selected,
         red_elsewhere=any(each.status == "refused" and each.case.name not in names for each in result.cases),
     )
+
+
+def narrowed_fuzz(result: FuzzResult, ids: Sequence[str]) -> FuzzResult:
+    _require(ids, [*result.causes, *result.accepted])
+    return result._replace(
+        findings=[each for each in result.findings if each.cause in ids],
+        warnings=[],
+        causes=_among(result.causes, ids),
+        accepted=_among(result.accepted, ids),
+        partial=_only(result.partial, ids, result.causes),
+        selected=tuple(ids),
+        red_elsewhere=any(each.cause not in ids for each in result.findings),
+    )
+
+
+def narrowed_survey(survey: Survey, ids: Sequence[str]) -> Survey:
+    _require(ids, [*survey.causes, *survey.accepted_causes])
+    return survey.only(ids)._replace(partial=_only(survey.partial, ids, survey.causes))
 
 
 def _among(causes: Sequence[Cause], ids: Sequence[str]) -> list[Cause]:

@@ -65,7 +65,7 @@ def check(
 
     from ..reports.terminal import check_cause_report, check_report, without_exchanges
 
-    repeat = options.to_repeat(config, fixtures)
+    repeat = options.to_repeat(config, fixtures, sdks)
     brief = without_exchanges(result) if html_file and not verbose else result
     report = list(check_report(brief, verbose=verbose, options=repeat))
     say(report)

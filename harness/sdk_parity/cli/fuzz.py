@@ -64,17 +64,16 @@ def fuzz(
     from ..reports.fuzz import fuzz_json, fuzz_report
     from ..reports.text import inert
 
-    report = list(fuzz_report(result))
+    repeat = options.to_repeat(config, fixtures, sdks)
+    if seconds:
+        repeat += f" --time {seconds:g} --seed {seed}"
+    report = list(fuzz_report(result, options=repeat, verbose=verbose))
     say(report)
     if on_github():
-        from ..reports.fuzz import finding_report
+        from ..reports.fuzz import fuzz_cause_report
         from ..reports.github import Note
 
-        tell_github(
-            "fuzz",
-            report,
-            (Note(each.seed, each.seed.call, finding_report(each)) for each in result.findings),
-        )
+        tell_github("fuzz", report, (Note(c, fuzz_cause_report(result, c, repeat)) for c in result.causes))
     if json_file:
         write_json(json_file, fuzz_json(result))
     if html_file:

@@ -30,9 +30,13 @@ timeout = click.option(
 )
 
 
-def to_repeat(config: Path | None, fixtures: Sequence[Path]) -> str:
-    """The options that a suggested command needs, to find the same contract."""
+def to_repeat(config: Path | None, fixtures: Sequence[Path], sdks: Sequence[str] = ()) -> str:
+    """The options that a suggested command needs, to find the same contract and the same causes."""
     from ..reports.text import inert
 
-    given = [("--config", config), *(("--fixtures", file) for file in fixtures)]
+    given: list[tuple[str, object]] = [
+        ("--config", config),
+        *(("--fixtures", file) for file in fixtures),
+        *(("--sdk", name) for name in sdks),
+    ]
     return "".join(f" {name} {inert(shlex.quote(str(value)))}" for name, value in given if value)

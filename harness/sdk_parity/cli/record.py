@@ -41,7 +41,7 @@ def record(
 
     from ..reports.record import record_cause_report, record_json, record_report
 
-    repeat = options.to_repeat(config, fixtures) + " --update" * update
+    repeat = options.to_repeat(config, fixtures, sdks) + " --update" * update
     report = list(record_report(result, verbose=verbose, options=repeat))
     say(report)
     if on_github():

@@ -36,12 +36,16 @@ def surface(
     clear_report(html_file)
     result = api.surface(config, fixtures=fixtures, sdks=sdks, causes=causes, timeout=timeout)
 
-    from ..reports.surface import surface_json, surface_report
+    from ..reports.surface import surface_cause_report, surface_json, surface_report
 
-    report = list(surface_report(result))
+    repeat = options.to_repeat(config, fixtures, sdks)
+    report = list(surface_report(result, verbose=verbose, options=repeat))
     say(report)
     if on_github():
-        tell_github("surface", report)
+        from ..reports.github import Note
+
+        notes = (Note(cause, surface_cause_report(cause, result, repeat)) for cause in result.causes)
+        tell_github("surface", report, notes)
     if json_file:
         write_json(json_file, surface_json(result))
     if html_file:

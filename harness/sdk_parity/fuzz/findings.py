@@ -50,10 +50,16 @@ class FuzzResult(NamedTuple):
     """Those in `[fuzz.accepted]`. They have no findings."""
     stale: Sequence[str] = ()
     """The ids in `[fuzz.accepted]` that a full run did not find."""
+    partial: str = ""
+    """How the run was partial, in words."""
+    selected: tuple[str, ...] = ()
+    """The ids of the causes that were asked for. Only their findings are here."""
+    red_elsewhere: bool = False
+    """Another cause is red."""
 
     @property
     def ok(self) -> bool:
-        return not (self.findings or self.stale)
+        return not (self.findings or self.stale or self.red_elsewhere)
 
 
 def describe(gate: Gate, hit: Hit, group: Sequence[Hit]) -> Finding:

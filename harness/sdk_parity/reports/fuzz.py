@@ -10,7 +10,7 @@ from ..fuzz.saving import named_operations
 from ..fuzz.warnings import SharedFault
 from ..model.cause import Cause
 from ..model.values import written
-from .causes import accepted_report, cause_json, cause_report, counted
+from .causes import accepted_report, cause_json, cause_report, counted, partial_report
 from .terminal import location, place_line, table
 from .text import inert, side_by_side
 
@@ -21,7 +21,7 @@ def fuzz_report(result: FuzzResult, *, options: str = "", verbose: bool = False)
     for cause in result.causes:
         yield from fuzz_cause_report(result, cause, options)
         yield ""
-    for finding in result.findings if verbose else ():
+    for finding in result.findings if verbose or result.selected else ():
         yield from finding_report(finding)
         yield ""
     if result.stale:
@@ -32,11 +32,12 @@ def fuzz_report(result: FuzzResult, *, options: str = "", verbose: bool = False)
         yield ""
     yield from accepted_report(result.accepted)
     yield from _warnings(result.warnings, verbose=verbose)
+    yield from partial_report(result.partial)
     line = f"{result.tried} cases tried in {inert(', '.join(result.sdks))}: "
     if result.findings:
         line += f"{counted(len(result.causes), 'cause')} in {counted(len(result.findings), 'finding')}"
     else:
-        line += "no finding"
+        line += "no finding of this cause" if result.red_elsewhere else "no finding"
     for words, count in (("accepted", len(result.accepted)), ("stale", len(result.stale))):
         line += f", {count} {words}" if count else ""
     if result.warnings:
@@ -126,6 +127,7 @@ def fuzz_json(result: FuzzResult) -> dict[str, Any]:
     ]
     return {
         "ok": result.ok,
+        "partial": result.partial,
         "tried": result.tried,
         "causes": [cause_json(each) for each in result.causes],
         "accepted": [cause_json(each, accepted=True) for each in result.accepted],

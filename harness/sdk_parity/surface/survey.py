@@ -24,10 +24,16 @@ class Survey(NamedTuple):
     unused_handlers: dict[str, list[str]]
     unpassed: dict[str, list[str]]
     """By method: the optional parameters that no case passes."""
+    partial: str = ""
+    """How the run was partial, in words."""
+    selected: tuple[str, ...] = ()
+    """The ids of the causes that were asked for. Only their gaps are here."""
+    red_elsewhere: bool = False
+    """Another cause is red."""
 
     @property
     def ok(self) -> bool:
-        return not (self.gaps or self.stale or self.broken)
+        return not (self.gaps or self.stale or self.broken or self.red_elsewhere)
 
     @property
     def causes(self) -> list[Cause]:
@@ -40,6 +46,22 @@ class Survey(NamedTuple):
     def entries(self, cause: Cause) -> list[tuple[str, str]]:
         """The kind and the glob of each line in parity.toml that it takes to accept a cause."""
         return list(dict.fromkeys((gap.kind, gap.glob) for gap in self._own_gaps if gap.cause.id == cause.id))
+
+    def gaps_of(self, cause: Cause) -> list[Gap]:
+        """Those of a red cause, the shortest path first."""
+        gaps = (gap for gap in self._own_gaps if gap.cause.id == cause.id)
+        return sorted(gaps, key=lambda gap: gap.path.count("."))
+
+    def only(self, ids: Sequence[str]) -> "Survey":
+        """With nothing but what these causes concern."""
+        return self._replace(
+            gaps=[gap for gap in self._own_gaps if gap.cause.id in ids],
+            accepted=[gap for gap in self.accepted if gap.cause.id in ids],
+            stale=[each for each in self.stale if of_stale([each])[0].id in ids],
+            broken=[each for each in self.broken if of_broken([each])[0].id in ids],
+            selected=tuple(ids),
+            red_elsewhere=any(cause.id not in ids for cause in self.causes),
+        )
 
     @property
     def _own_gaps(self) -> list[Gap]:

@@ -18,7 +18,7 @@ client = lambda config: None
 handlers = {"send": handler, "echo": lambda client, input: input["python"]}
 """
 NODE = """
-export const client = () => ({});
+export const client = () => ({ ping() {} });
 export const handlers = {
   echo: (_, input) => input.node,
   async send(_, { kind, id, limit, count }) {
@@ -161,3 +161,39 @@ def test_the_advised_update_rewrites_the_cases_of_its_cause_alone(pair):
     assert (run.code, "partial" in run.out) == (0, True)
     results = [each["expect"]["result"] for each in json.loads(path.read_text())["operations"]]
     assert results == [{"size": 2}, {"size": 2}, {"name": "x"}]
+
+
+def test_surface_leads_with_causes_and_selecting_an_accepted_one_stays_red(project):
+    project.sdks(
+        python="class Client:\n  def ping(self): pass\n  def close(self): pass\nclient = lambda config: Client()",
+        node="export const client = () => ({ ping() {}, extra() {} });",
+        top='[surface.uneven]\nclose = "fetch owns the connections."',
+    )
+    project.contract({"name": "ping"})
+
+    def surface(*args):
+        github = {"GITHUB_ACTIONS": "true"}
+        return project.parity("surface", "--json", "out.json", *args, report="out.json", env=github)
+
+    run = surface()
+    (cause,), (accepted,) = run.report["causes"], run.report["accepted_causes"]
+    assert (cause["cases"], cause["sdks"], accepted["cases"]) == (["extra"], ["python"], ["close"])
+    assert run.out.splitlines()[0].endswith(f"1 method  [{cause['id']}]")
+    assert "    fetch owns the connections.\n" in run.out
+    assert run.out.count("\n::error title=") == 1
+    run = surface("--cause", accepted["id"])
+    assert (run.code, run.report["causes"], "extra" in run.out) == (1, [], False)
+    assert "leaves out 1 red cause" in run.out
+
+
+def test_fuzz_selects_the_findings_of_one_cause(pair):
+    pair.contract(send(3))
+
+    def fuzz(*args):
+        return pair.parity("fuzz", "--json", "out.json", *args, report="out.json")
+
+    first, *others = fuzz().report["causes"]
+    run = fuzz("--cause", first["id"])
+    assert (run.code, run.report["causes"]) == (1, [first])
+    assert {each["cause"] for each in run.report["findings"]} == {first["id"]}
+    assert f"leaves out {len(others)} red cause" in run.out

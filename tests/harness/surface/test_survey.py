@@ -200,9 +200,10 @@ def test_calls_count_through_handlers_handles_and_copies(run):
     ]
 
 
-def test_a_method_is_reached_for_each_sdk_and_each_kind_of_client(run):
-    rows = [line.split() for line in run.out.splitlines()]
-    assert ["lopsided", "(Client)", "in", "node"] in rows
+def test_a_method_is_reached_for_each_sdk_and_each_kind_of_client(project):
+    survey(project)
+    rows = [line.split() for line in project.parity("surface", "-v").out.splitlines()]
+    assert ["lopsided", "(Client)", "unreached", "in", "node"] in rows
     assert [row[1] for row in rows if row[:1] == ["plan"]] == ["(Engine)"]
 
 
