@@ -87,5 +87,5 @@ def check(
     if html_file:
         from ..reports.html import check_page
 
-        write_report(html_file, check_page(result))
+        write_report(html_file, check_page(result, options=repeat))
     sys.exit(0 if result.ok else 1)

@@ -79,7 +79,7 @@ def fuzz(
     if html_file:
         from ..reports.html import fuzz_page
 
-        write_report(html_file, fuzz_page(result))
+        write_report(html_file, fuzz_page(result, options=repeat))
     if save and result.findings:
         say([inert(f"  {result.saved} saved. Once the SDKs agree, run `parity record --fixtures {save}`.")])
     sys.exit(0 if result.ok else 1)

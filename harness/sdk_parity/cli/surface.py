@@ -51,5 +51,5 @@ def surface(
     if html_file:
         from ..reports.html import surface_page
 
-        write_report(html_file, surface_page(result))
+        write_report(html_file, surface_page(result, options=repeat))
     sys.exit(0 if result.ok else 1)

@@ -16,6 +16,17 @@ from .seeds import sdks_in
 from .warnings import SharedFault
 
 
+class Sample(NamedTuple):
+    """One run of a finding as it was, with its ids."""
+
+    values: dict[str, Any]
+    observed: dict[str, dict[str, Any]]
+    places: tuple[str, ...]
+    """Wherever the SDKs part."""
+    compared: tuple[str, ...]
+    """The places of the ids that `values` only says are the same, or not."""
+
+
 class Finding(NamedTuple):
     seed: Case
     case: Case
@@ -31,6 +42,7 @@ class Finding(NamedTuple):
     similar: int
     """How many more hits seem to have this cause."""
     calls: tuple[str, ...]
+    sample: Sample
     cause: str = ""
     """Its id."""
     is_trouble: bool = False
@@ -63,7 +75,7 @@ class FuzzResult(NamedTuple):
 
 
 def describe(gate: Gate, hit: Hit, group: Sequence[Hit]) -> Finding:
-    """The hit that stands for a group, with no id and no secret in it."""
+    """The hit that stands for a group, with no secret in it, and with ids only in its sample."""
     (seed, changes), rerun = hit.trial, hit.rerun or hit
     case = changed(seed.case, changes)
     operation = as_operation(gate.contract.operation(case), seed.case, changes)
@@ -71,7 +83,14 @@ def describe(gate: Gate, hit: Hit, group: Sequence[Hit]) -> Finding:
     split, again = next(ids.by_place([hit.splits, rerun.splits]))
     secret = at_credential(split.at) and not ids.is_renewal(split)
     values = ids.without_ids(dict(split.values), dict(again.values))
-    exchanges = (_exchanges(gate, case, each.observed) for each in (hit, rerun))
+    exchanges = [_exchanges(gate, case, each.observed) for each in (hit, rerun)]
+    compared = [ids.in_first_request(split.at), split.at] if ids.is_renewal(split) else []
+    sample = Sample(
+        values={name: masker.value(value, secret=secret) for name, value in split.values.items()},
+        observed=masker.value(exchanges[0]),
+        places=tuple(masker.text(each.at) for each in hit.splits),
+        compared=tuple(map(masker.text, compared)),
+    )
     kinds = dict.fromkeys(change.hazard.kind for change in changes)
     return Finding(
         seed=seed.case,
@@ -84,6 +103,7 @@ def describe(gate: Gate, hit: Hit, group: Sequence[Hit]) -> Finding:
         operation=operation,
         similar=len(group) - 1,
         calls=tuple(dict.fromkeys(each.trial.seed.case.call for each in group)),
+        sample=sample,
         cause=hit.cause.id if hit.cause else "",
         is_trouble=bool(hit.cause and hit.cause.is_trouble),
     )

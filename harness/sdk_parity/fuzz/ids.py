@@ -35,10 +35,15 @@ def renewals(splits: Sequence[Split]) -> Iterator[Split]:
     """An id cannot be compared across SDKs, but whether each keeps its own on a retry can."""
     values = {split.at: split.values for split in splits}
     for at, second in values.items():
-        if at.startswith("/wire/1/") and (first := values.get(at.replace("1", "0", 1))):
+        if at.startswith("/wire/1/") and (first := values.get(in_first_request(at))):
             kept = {sdk: equal(first.get(sdk), value) for sdk, value in second.items()}
             if len(set(kept.values())) > 1:
                 yield Split(at, {sdk: KEPT if same else RENEWED for sdk, same in kept.items()})
+
+
+def in_first_request(at: str) -> str:
+    """The place in the first request that matches this one in the second."""
+    return at.replace("1", "0", 1)
 
 
 def is_renewal(split: Split) -> bool:

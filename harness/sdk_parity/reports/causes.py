@@ -46,16 +46,16 @@ def accepted_report(causes: Sequence[Cause], *, noun: str = "operation") -> Iter
     yield style("Accepted drift", bold=True)
     for cause in causes:
         yield cause_heading(cause, noun, accepted=True)
-        for reason in _reasons(cause):
+        for reason in reasons(cause):
             yield from (f"    {line}" for line in inert_lines(reason))
     yield ""
 
 
-def _reasons(cause: Cause) -> list[str]:
+def reasons(cause: Cause) -> list[str]:
     """Each case gives its own, so one cause may have several."""
     given = (each.difference.reason for each in cause.drifts if each.difference)
-    reasons = list(dict.fromkeys(filter(None, given)))
-    return reasons if len(reasons) > 1 or not cause.reason else [cause.reason]
+    distinct = list(dict.fromkeys(filter(None, given)))
+    return distinct if len(distinct) > 1 or not cause.reason else [cause.reason]
 
 
 def cause_json(cause: Cause, *, accepted: bool = False) -> dict[str, Value]:
@@ -65,7 +65,7 @@ def cause_json(cause: Cause, *, accepted: bool = False) -> dict[str, Value]:
         "sdks": list(cause.sdks),
         "cases": list(cause.cases),
     }
-    return report | {"reason": "; ".join(_reasons(cause))} if accepted or cause.reason else report
+    return report | {"reason": "; ".join(reasons(cause))} if accepted or cause.reason else report
 
 
 def partial_report(partial: str) -> Iterator[str]:

@@ -10,13 +10,24 @@ from ..model.cause import Cause
 from .causes import Gap, Tree, of_broken, of_gaps, of_stale, unreached
 from .inventory import Broken, Client, folded, take_inventory
 
-__all__ = ["Gap", "Survey", "survey"]
+__all__ = ["Gap", "Listed", "Survey", "survey"]
+
+
+class Listed(NamedTuple):
+    """A method that at least one SDK has."""
+
+    client: str
+    path: str
+    idle: tuple[str, ...]
+    """The SDKs that have it, and in which no case reaches it."""
+    gaps: tuple[Gap, ...]
 
 
 class Survey(NamedTuple):
     sdks: tuple[str, ...]
     clients: int
     methods: int
+    listed: list[Listed]
     gaps: list[Gap]
     accepted: list[Gap]
     stale: list[Excuse]
@@ -55,6 +66,7 @@ class Survey(NamedTuple):
     def only(self, ids: Sequence[str]) -> "Survey":
         """With nothing but what these causes concern."""
         return self._replace(
+            listed=[each for each in self.listed if any(gap.cause.id in ids for gap in each.gaps)],
             gaps=[gap for gap in self._own_gaps if gap.cause.id in ids],
             accepted=[gap for gap in self.accepted if gap.cause.id in ids],
             stale=[each for each in self.stale if of_stale([each])[0].id in ids],
@@ -75,7 +87,8 @@ def survey(gate: Gate) -> Survey:
     cases = gate.contract.cases
     clients, broken = take_inventory(gate, cases)
     excuses = gate.config.excuses
-    found = [gap for client in clients for gap in _gaps(client, excuses)]
+    listed = [method for client in clients for method in _listed(client, excuses)]
+    found = [gap for method in listed for gap in method.gaps]
     used = {excuse for gap in found for excuse in gap.excuses}
     # A gap may lie in an SDK that was left out, or behind a case that did not finish.
     whole = len(gate.sdks) == len(gate.config.sdks) and not broken
@@ -83,7 +96,8 @@ def survey(gate: Gate) -> Survey:
     return Survey(
         sdks=tuple(sdk.name for sdk in gate.sdks),
         clients=len(clients),
-        methods=sum(len(set().union(*client.methods.values())) for client in clients),
+        methods=len(listed),
+        listed=listed,
         gaps=[gap for gap in found if not gap.excuses],
         accepted=[gap for gap in found if gap.excuses],
         stale=[excuse for excuse in excuses if whole and excuse not in used],
@@ -93,7 +107,7 @@ def survey(gate: Gate) -> Survey:
     )
 
 
-def _gaps(client: Client, excuses: Sequence[Excuse]) -> Iterator[Gap]:
+def _listed(client: Client, excuses: Sequence[Excuse]) -> Iterator[Listed]:
     tree = Tree(client.methods)
     for key in sorted(set().union(*client.methods.values())):
         having = {sdk: methods[key] for sdk, methods in client.methods.items() if key in methods}
@@ -101,14 +115,15 @@ def _gaps(client: Client, excuses: Sequence[Excuse]) -> Iterator[Gap]:
         path = max((method.path for method in having.values()), key=len)
         lacking = tuple(sdk for sdk in client.methods if sdk not in having)
         idle = tuple(sdk for sdk, method in having.items() if not method.reached)
+        gaps = []
         if lacking:
             matching = _matching(excuses, "uneven", key)
-            yield tree.uneven(Gap("uneven", client.name, path, tuple(having), lacking, matching))
-            if matching:
-                continue  # A case runs in every SDK, so none can be asked to call it.
-        if idle:
+            gaps.append(tree.uneven(Gap("uneven", client.name, path, tuple(having), lacking, matching)))
+        # No case is asked for a method that an SDK is meant to lack.
+        if idle and not any(gap.excuses for gap in gaps):
             matching = _matching(excuses, "unreached", key)
-            yield unreached(Gap("unreached", client.name, path, tuple(having), idle, matching))
+            gaps.append(unreached(Gap("unreached", client.name, path, tuple(having), idle, matching)))
+        yield Listed(client.name, path, idle, tuple(gaps))
 
 
 def _matching(excuses: Sequence[Excuse], kind: str, key: str) -> tuple[Excuse, ...]:
