@@ -10,7 +10,7 @@ from ..model.values import ABSENT, Value
 from .conventions import conventional
 from .errors import describe_error
 from .reading import Reader, Reading, read_alike
-from .timeline import between_requests, in_order, span, waits_of
+from .timeline import as_felt, between_requests, in_order, span, waits_of
 from .wire import describe_request
 
 _NOTHING = Outcome()
@@ -22,7 +22,7 @@ class Exchange:
     def __init__(self, case: Case, sdk: Sdk, seen: Observation) -> None:
         self.case = case
         self.sdk = sdk
-        self.seen = seen
+        self.seen = seen = as_felt(seen)
         self.requests = in_order(seen.requests, case)
         self.outcome = seen.outcomes[0] if seen.outcomes else _NOTHING
         self.error = self.outcome.error and conventional(self.outcome.error, sdk.conventions)

@@ -11,6 +11,19 @@ from .compare import Comparison, is_number
 from .wire import compare_wire
 
 
+def as_felt(seen: Observation) -> Observation:
+    """A request that the caller waited for and gave up on was in the call, though its connection lives on."""
+    if not seen.done_ms:
+        return seen
+    requests = [
+        each._replace(sent=Sent.IN_THE_CALL, held_ms=min(each.held_ms, seen.done_ms - each.at_ms))
+        if each.held_ms and each.at_ms is not None and each.at_ms < seen.done_ms
+        else each
+        for each in seen.requests
+    ]
+    return seen._replace(requests=requests)
+
+
 def waits_of(seen: Observation) -> dict[str, Value] | None:
     """The waits before the first request, between requests by index, and after the last. None if unknown."""
     waits = _waits(seen)

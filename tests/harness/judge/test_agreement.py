@@ -75,6 +75,7 @@ CASES = {
     "at exit": ("atexit.register(get) and None", "get()", ONCE, ["/wire/0/sent"], []),
     "a time-out": ("get(timeout=15)", "get('/a', { signal: AbortSignal.timeout(30000) })", ONCE | {"error": {"type": ANY}}, ["/wire/0/timeout_ms"], ["/wire/0/timeout_ms"], HANGS),
     "one time-out": ("get(timeout=30)", "get('/a', { signal: AbortSignal.timeout(30000) })", ONCE | {"error": {"type": ANY}}, [], [], HANGS),
+    "a time-out that leaves its request open": ("get(timeout=30)", "Promise.race([get(), sleep(30000).then(() => fail(new Error('late')))])", ONCE | {"error": {"type": ANY}}, [], [], HANGS),
     "a changed argument": ("None", "void delete given.id", {}, [], ["/arguments"]),
     "a user's key": ("{'user_id': 1}", "({ userId: 1 })", {"result": {"user_id": 1}}, ["/result/user_id/$key"], ["/result/user_id/$key"]),
     "a lost await": ("later(1) and None", "null", {}, ["/result/$dropped"], []),

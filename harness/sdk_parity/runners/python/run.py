@@ -63,8 +63,7 @@ class Request:
         """When the server will go on, if it has said that it is silent."""
 
     def note_waiting(self) -> None:
-        """One that the call has waited for, and given up on, is not late while its connection winds down."""
-        if self.run.phase != "call" and not self.is_answered and "held_ms" not in self.report:
+        if self.run.phase != "call" and not self.is_answered:
             self.report.setdefault("sent", "late")
 
     def note_reply(self) -> None:
