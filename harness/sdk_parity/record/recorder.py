@@ -1,6 +1,5 @@
 """Drafts the expectations of cases, judges the SDKs by them, and writes those that hold."""
 
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -8,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from ..contract.fixtures import load_contract, read_case
 from ..contract.rewriter import Rewriter
 from ..gate import Gate
-from ..judge.causes import accepted_of, causes_of
+from ..judge.causes import accepted_of, causes_of, make_id
 from ..judge.compare import equal
 from ..judge.errors import in_words
 from ..judge.known import amended
@@ -20,7 +19,7 @@ from ..model import jsontext
 from ..model.case import Case
 from ..model.cause import Cause, Drift
 from ..model.observation import Origin
-from ..model.pointer import child
+from ..model.pointer import child, split
 from ..model.schema import Invalid, validate
 from ..model.values import marker
 from ..model.verdict import CaseResult, Difference
@@ -43,6 +42,8 @@ class Recording(NamedTuple):
     """For a refusal: how the SDKs fare against the draft."""
     operation: dict[str, Any] | None = None
     """The case as it is to be written."""
+    unlike: tuple[tuple[str, str], ...] = ()
+    """For a refusal: each place that changes in one SDK as it does not in another, and how."""
 
 
 class RecordResult(NamedTuple):
@@ -63,8 +64,8 @@ class RecordResult(NamedTuple):
     @property
     def causes(self) -> list[Cause]:
         """Why cases were refused."""
-        unjudged = [each for each in self.cases if each.status == "refused" and not each.judged]
-        found = [*causes_of(each.judged for each in self.cases if each.judged), *_by_reason(unjudged)]
+        refusals = [each for each in self.cases if each.status == "refused"]
+        found = [*causes_of(each.judged for each in refusals if each.judged), *_by_reason(refusals)]
         return [cause for cause in found if not self.selected or cause.id in self.selected]
 
     @property
@@ -74,18 +75,29 @@ class RecordResult(NamedTuple):
 
 
 def _by_reason(refusals: Sequence[Recording]) -> Iterator[Cause]:
-    groups: dict[str, list[Case]] = {}
+    """The causes that no verdict shows. They name no SDK as at fault."""
+    groups: dict[str, dict[str, Case]] = {}
     for each in refusals:
-        groups.setdefault(each.reason.partition("\n")[0], []).append(each.case)
+        for reason in _unjudged_reasons(each):
+            groups.setdefault(reason, {})[each.case.name] = each.case
     for reason, cases in groups.items():
-        key = f"refused-{zlib.crc32(reason.encode(errors='replace')):08x}"
-        drifts = tuple(Drift(case, "", None) for case in cases)
-        yield Cause(key, reason, (), tuple(case.name for case in cases), drifts)
+        drifts = tuple(Drift(case, "", None) for case in cases.values())
+        yield Cause(make_id("refused", reason), reason, (), tuple(cases), drifts)
+
+
+def _unjudged_reasons(refusal: Recording) -> list[str]:
+    if not refusal.judged and not refusal.unlike:
+        return [refusal.reason.partition("\n")[0]]
+    verdicts = refusal.judged.verdicts.values() if refusal.judged else ()
+    differing = {each.at for verdict in verdicts for each in verdict.differences}
+    return [f"{split(at)[-1]}: {how}" for at, how in refusal.unlike if at not in differing]
 
 
 class _Refusal(Exception):
-    def __init__(self, reason: str, judged: CaseResult | None = None) -> None:
-        self.reason, self.judged = reason, judged
+    def __init__(
+        self, reason: str, judged: CaseResult | None = None, unlike: Mapping[str, str] | None = None
+    ) -> None:
+        self.reason, self.judged, self.unlike = reason, judged, unlike or {}
 
 
 def draft(gate: Gate, cases: Sequence[Case], *, update: bool = False) -> RecordResult:
@@ -148,7 +160,8 @@ class _Recorder:
             self._require_an_outcome()
             return self._drafted(masker)
         except _Refusal as no:
-            return Recording(self.case, "refused", (), masker.text(no.reason), no.judged)
+            unlike = tuple((masker.text(at), masker.text(how)) for at, how in no.unlike.items())
+            return Recording(self.case, "refused", (), masker.text(no.reason), no.judged, unlike=unlike)
 
     def _failures(self, case: Case) -> Iterator[CaseResult]:
         """The runs that fail the case, as they may be shown."""
@@ -185,7 +198,7 @@ class _Recorder:
         operation = (with_first_replies(operation, used) if dropped else operation) | {"expect": expect}
         drafted = self._reread(operation)
         if (failure := next(self._failures(drafted), None)) or unlike:
-            raise _Refusal(_why(failure, unlike), failure)
+            raise _Refusal(_why(failure, unlike), failure, unlike)
         if place := next(credentials_in(expect, "", masker), None):
             raise _Refusal(
                 f"its expectation would hold, at {place}, a credential that is not in the contract"

@@ -45,23 +45,25 @@ def record_cause_report(
     names = set(cause.cases)
     refusals = {each.case.name: each for each in result.cases if each.case.name in names}
     judged = {name: each.judged for name, each in refusals.items() if each.judged}
-    first = refusals[cause.drifts[0].case.name]
-    why = first.reason.removeprefix(cause.summary).strip()
-    reason = [f"  {line}" for line in inert_lines(f"not recorded: {why}")] if why else []
-    if not every:
-        lines = example(cause, first.judged, peers=True) if first.judged else [_named(first)]
-        yield from cause_report(cause, [*lines, *reason], f"parity record{options}")
+    first = refusals[cause.cases[0]]
+    if every:
+        yield cause_heading(cause)
+        if cause.sdks:
+            yield from every_case(cause, judged, peers=True)
+        else:
+            yield from (f"    {line}" for each in refusals.values() for line in _with_reason(each))
         return
-    yield cause_heading(cause)
-    if judged:
-        yield from every_case(cause, judged, peers=True)
-    for each in () if judged else refusals.values():
-        yield f"    {_named(each)}"
-        yield from (f"      {line}" for line in inert_lines(each.reason))
+    if cause.sdks:
+        why = f"  not recorded: {inert_lines(first.reason)[0]}"
+        lines = [*example(cause, judged[first.case.name], peers=True), why]
+    else:
+        lines = _with_reason(first)
+    yield from cause_report(cause, lines, f"parity record{options}")
 
 
-def _named(recording: Recording) -> str:
-    return f"{inert(recording.case.name)}  {location(recording.case)}"
+def _with_reason(refusal: Recording) -> list[str]:
+    reason = inert_lines(f"not recorded: {refusal.reason}")
+    return [f"{inert(refusal.case.name)}  {location(refusal.case)}", *(f"  {line}" for line in reason)]
 
 
 def _recording(recording: Recording) -> Iterator[str]:

@@ -150,6 +150,19 @@ def test_record_gives_causes_a_count_and_the_lines_after_its_edit(pair):
     assert (run.code, re.findall(r"(op\d+)  fixtures", run.out)) == (1, cause["cases"])
 
 
+def test_a_value_that_changes_in_one_sdk_alone_is_a_cause_of_record(project):
+    project.sdks(
+        python="import uuid\nclient = lambda config: None\nhandlers = {'id': lambda *_: {'id': str(uuid.uuid4())}}",
+        node="export const client = () => ({ id: () => ({ id: '0b9e6f0a-5c1d-4e2f-8a3b-7c6d5e4f3a2b' }) });",
+    )
+    project.contract({"name": "a", "call": "id"}, {"name": "b", "call": "id"})
+    run = record(project)
+    (cause,) = run.report["causes"]
+    assert (run.code, cause["cases"], headings(run)) == (1, ["a", "b"], [cause["id"]])
+    assert "in python it changes" in run.out
+    assert re.findall(r"(\w)  fixtures", record(project, "--cause", cause["id"]).out) == ["a", "b"]
+
+
 def test_the_advised_update_rewrites_the_cases_of_its_cause_alone(pair):
     path = pair.contract(
         echo("a", {"size": 1}, {"size": 2}, {"size": 2}),
