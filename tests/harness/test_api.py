@@ -12,7 +12,7 @@ def test_the_export_list():
     assert {name: getattr(api, name).__name__ for name in api.__all__ if name != "ABSENT"} == {
         name: name
         for name in (
-            *("check", "record", "fuzz", "surface", "init", "SetupError"),
+            *("check", "record", "fuzz", "surface", "init", "SetupError", "accept", "Acceptance"),
             *("CheckResult", "CaseResult", "Verdict", "Difference", "RecordResult", "FuzzResult", "Survey"),
         )
     }
