@@ -159,6 +159,17 @@ def fuzz(new_project):
 
 
 @pytest.fixture(scope="module")
+def accepted_fuzz(new_project):
+    project = new_project()
+    project.sdks(python=RETRYING_PYTHON, node=RETRYING_NODE)
+    project.contract({"name": "pay", "call": "pay", "response": {}})
+    assert project.parity("accept", "check", "fuzz", "--reason", "Node retries its own way.").code == 0
+    config = (project.folder / "parity.toml").read_text("utf-8")
+    project.write("parity.toml", config.replace("[fuzz.accepted]", '[fuzz.accepted]\nlong-gone = "Fixed."'))
+    return written(project, "fuzz.html", "fuzz")
+
+
+@pytest.fixture(scope="module")
 def awkward(new_project):
     project = new_project()
     project.sdks(python=PYTHON, node=NODE)
@@ -440,6 +451,13 @@ def test_fuzz_shows_extra_requests(visit, fuzz):
         "node 3 requestsGET /pay\nGET /pay\nGET /pay",
     ]
     assert '"/pay"' in "".join(finding.locator("pre").last.locator("mark").all_inner_texts())
+
+
+def test_fuzz_lists_accepted_causes_and_those_that_are_gone(visit, accepted_fuzz):
+    page = visit(accepted_fuzz)
+    assert page.locator("h1").inner_text() == "✗ The run failed: 1 cause"
+    assert "long-gone" in page.locator("#causes").inner_text()
+    assert set(page.locator("#accepted .reason").all_inner_texts()) == {"Node retries its own way."}
 
 
 def unfolded(page):

@@ -2,7 +2,7 @@
 // Rows are drawn a batch at a time and their details on opening, so a large run stays quick.
 // The address holds the filters and the chosen row, so that each view has a link and Back restores it.
 const BATCH = 200;
-const OPEN_CAUSES = 10;
+const FEW_CAUSES = 6;
 const UNFOLDED_LINES = 16;
 const CONTEXT_LINES = 2;
 const FILTERS = ["q", "status", "cause"];
@@ -248,7 +248,9 @@ function followAgain({ target }) {
   if (target.closest("a")?.href === location.href) follow();
 }
 
-byId("causes")?.append(...causes.map((card, index) => drawnCard(card, index < OPEN_CAUSES)));
+byId("causes")?.append(
+  ...causes.map((card, index) => drawnCard(card, index === 0 || causes.length <= FEW_CAUSES)),
+);
 byId("accepted")?.append(...accepted.map((card) => drawnCard(card, false)));
 for (const id of FILTERS) byId(id).addEventListener("input", filterChanged);
 byId("more").addEventListener("click", drawMore);
