@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from ..judge.agreement import AGREE, Split, standard
 from ..judge.causes import listed, make_id, sentence
@@ -101,7 +102,9 @@ def name_cause(
         # What stands in for a blank is a constant, so another one is another cause.
         detail = [_text(value) for value in root.values.values() if not isinstance(value, dict | list)]
     sdks, words = _at_fault(case, changes, blame._replace(fault=fault), splits, root)
-    label = fault.slug if situation or fault.name == "" else f"{fault.slug} {fault.name}"
+    label = (
+        "raises" if fault.slug == "no-error" else fault.slug if situation else f"{fault.slug} {fault.name}"
+    )
     identity = fault.key, fault.degree, blame.sdks, blame.against, situation, detail
     summary = f"{words}, given {situation}" if situation else words
     return Suspect(make_id(f"{label} {_without_article(situation)}", *identity), summary, sdks, blame)
@@ -168,13 +171,17 @@ def _holds(value: Value, change: Change) -> bool:
     given = change.hazard.value
     if equal(given, value):
         return True
+    if isinstance(given, str) and isinstance(value, str):
+        return bool(given) and value.startswith("/") and given in unquote(value)
     is_spelled = isinstance(given, bool | None) or is_number(given)
     return is_spelled and isinstance(value, str) and value.lower() in (str(given).lower(), _text(given))
 
 
 def _is_about(changes: Sequence[Change], split: Split) -> bool:
     """Whether the split is over the changed value itself, so that the field's name says nothing."""
-    given = (change for change in changes if change.hazard.value is not ABSENT)
+    given = [change for change in changes if change.hazard.value is not ABSENT]
+    if any(change.hazard.value is None for change in given) and "" in split.values.values():
+        return True
     return any(_holds(value, change) for change in given for value in split.values.values())
 
 

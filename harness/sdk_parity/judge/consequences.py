@@ -66,6 +66,8 @@ def _precedence(differences: Sequence[Difference], index: int) -> int:
 
 
 def _has_consequences(difference: Difference, fault: Fault) -> bool:
+    if fault.area == "timeout_ms":
+        return True
     is_whole = fault.area == "body" and not fault.name and ABSENT in (difference.expected, difference.actual)
     return (
         is_whole or fault.degree == 4 or difference.at == "/error" or bool(_REQUEST.fullmatch(difference.at))
@@ -75,6 +77,8 @@ def _has_consequences(difference: Difference, fault: Fault) -> bool:
 def _follows(difference: Difference, root: Difference, fault: Fault) -> bool:
     if root.at == "/error" or _REQUEST.fullmatch(root.at):
         return bool(_OUTCOME.fullmatch(difference.at))
+    if fault.area == "timeout_ms":
+        return difference.at.startswith("/error")
     if difference.at.split("/")[:3] != root.at.split("/")[:3]:
         return False
     area, name = area_and_name(difference.at)

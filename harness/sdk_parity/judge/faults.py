@@ -81,7 +81,10 @@ def fault_of(case: Case, difference: Difference) -> Fault:
         return _error(expected, actual)
     if area == "path" and isinstance(expected, str) and isinstance(actual, str):
         return _path(case, expected, actual)
-    if area in ("method", "base") or at in ("/error/type", "/error/origin"):
+    if at == "/error/origin":
+        source = {"sdk": "its own error", "library": "a library's error"}.get(str(actual), "a built-in error")
+        return Fault("error-origin", f"raises {source}", area, detail=str(actual), reach="outcome")
+    if area in ("method", "base") or at == "/error/type":
         old, new = _brief(expected), _brief(actual)
         words = f"has {new} for {old} as {_field(area, name)}"
         return Fault(name or area, words, area, name, f"{old} {new}", "outcome" if name else "field")
