@@ -9,15 +9,24 @@ from ..judge.agreement import AGREE, Split, standard
 from ..judge.causes import listed, make_id, sentence
 from ..judge.compare import equal, is_number
 from ..judge.consequences import faults_of
-from ..judge.faults import Fault, failure_before
+from ..judge.faults import Fault, failure_before, gist
 from ..model import jsontext
 from ..model.case import Case, DateIn
+from ..model.observation import Origin, Raised
 from ..model.values import ABSENT, Value, written
 from ..model.verdict import Difference
 from .changes import Change
 from .oracle import Observed
 
 _ASKED = "as given"
+_OTHER_SHAPE = "a reply with other data"
+_REPLIES = {
+    "the body null": _OTHER_SHAPE,
+    "the body []": _OTHER_SHAPE,
+    "status 204": "an empty body",
+    "an error with no body": "an error that is no JSON",
+    "an HTML 502": "an error that is no JSON",
+}
 
 
 class Blame(NamedTuple):
@@ -67,6 +76,8 @@ def _seen_from(case: Case, splits: Sequence[Split], side: str) -> dict[Blame, li
             sdks[sdk] = None
             if not any(split is each for each in members):
                 members.append(split)
+    for fault, _, _, members in found.values():
+        members.sort(key=lambda each: not (fault.degree and each.at.endswith("/path")))
     return {Blame(fault, tuple(sdks), against): members for fault, against, sdks, members in found.values()}
 
 
@@ -88,7 +99,11 @@ def name_cause(
     is_state = any(change.place[0] == "order" for change in changes)
     detail: object = None
     if fault.slug in ("fewer-retries", "more-retries"):
-        situation, detail = "", sum(bool(re.fullmatch(r"/wire/\d+", each.at)) for each in splits)
+        situation, detail, fault = "", *_of_retries(case, splits, fault)
+    elif fault.slug in ("raises", "no-error", "error-origin"):
+        situation = " and ".join(dict.fromkeys(map(_broad_situation, changes)))
+        detail = {sdk: _mechanism(seen.error) for sdk, seen in observed.items() if seen.error}
+        fault = fault._replace(detail="")
     elif fault.slug == "waits":
         situation, detail, fault = _of_waits(case, root, fault)
     elif fault.reach == "anywhere" and not is_state:
@@ -98,6 +113,8 @@ def name_cause(
         situation = situation if fault.slug in ("missing", "extra", "type") else ""
     elif fault.reach == "field" and not is_state:
         situation = ""
+    elif fault.reach == "unexplained" and all(isinstance(each, bool) for each in root.values.values()):
+        fault, detail = fault._replace(detail=""), list(root.values.values())
     elif fault.reach == "unexplained" and any(map(_is_blank, changes)):
         # What stands in for a blank is a constant, so another one is another cause.
         detail = [_text(value) for value in root.values.values() if not isinstance(value, dict | list)]
@@ -138,6 +155,20 @@ def _of_trouble(
     kinds = listed(sorted(set(troubled.values())))
     words = f"does not finish ({kinds})" + (f", given {situation}" if situation else "")
     return Suspect(make_id(kinds, dict(troubled), situation), sentence(sdks, words), sdks, blame, True)
+
+
+def _of_retries(case: Case, splits: Sequence[Split], fault: Fault) -> tuple[int, Fault]:
+    """Where every SDK retries, they part on how often, whatever the failure."""
+    indexes = [int(each.at[6:]) for each in splits if re.fullmatch(r"/wire/\d+", each.at)]
+    if failure_before(case, indexes[0] - 1):
+        words = "retries less often" if fault.slug == "fewer-retries" else "retries more often"
+        fault = fault._replace(words=words, detail="")
+    return len(indexes), fault
+
+
+def _mechanism(error: Raised) -> tuple[str, str]:
+    """An SDK raises one class of its own for many reasons, which only its words tell apart."""
+    return error.types[0], gist(error.message) if error.origin is Origin.SDK else ""
 
 
 def _of_waits(case: Case, root: Split, fault: Fault) -> tuple[str, object, Fault]:
@@ -216,6 +247,14 @@ def _situation(change: Change) -> str:
     if place[0] == "replies" and (hazard.value is ABSENT or hazard.value is None):
         return f"{what} that is null or left out"
     return f"{what} that is {_sort_of(change)}"
+
+
+def _broad_situation(change: Change) -> str:
+    """For an error, whose class already tells which code it came from."""
+    situation = _situation(change)
+    if change.place[0] == "replies" and change.place[1:]:
+        return _OTHER_SHAPE
+    return _REPLIES.get(situation, situation)
 
 
 def _sort_of(change: Change) -> str:

@@ -41,6 +41,7 @@ class Seed(NamedTuple):
     id_places: frozenset[str]
     route: Hashable
     """Equal for cases that seem to take the same way through the SDK."""
+    results: dict[str, Value]
     gives_bytes: bool
     header_names: tuple[str, ...]
     header_values: frozenset[str]
@@ -120,6 +121,7 @@ def _seed(gate: Gate, case: Case, first: Observed, second: Observed) -> Seed:
         waived=_places(split for split in apart if _is_waived(case, split, passes)),
         id_places=_places(each[0] for each in ids.by_place(runs) if ids.is_id(each)),
         route=_route(bare, first[sdks[0].name], results[0]),
+        results=dict(zip(first, results, strict=True)),
         gives_bytes=any(isinstance(value, bytes) for _, value in leaves(results)),
         header_names=tuple(sorted(set(headers[0]).intersection(*headers))) if headers else (),
         header_values=frozenset(value for each in headers for value in each.values()),

@@ -3,7 +3,10 @@
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 
 from ..gate import Gate
+from ..judge.causes import make_id, sentence
+from ..judge.compare import equal
 from ..model.cause import Cause, Drift
+from ..model.pointer import split, value_at
 from ..model.verdict import Difference
 from . import ids
 from .causes import Blame, Suspect, blames, name_cause, stronger
@@ -28,7 +31,7 @@ def is_among(blame: Blame, others: Collection[Blame]) -> bool:
 
 def by_cause(hits: Iterable[Hit]) -> dict[str, list[Hit]]:
     """A hit with two causes is under both, each time with the splits of that one."""
-    named = [each for hit in hits for each in _parts(hit)]
+    named = _with_ignored([each for hit in hits for each in _parts(hit)])
     escaping: dict[object, list[Suspect]] = {}
     for hit, cause in named:
         if cause.blame.fault.degree:
@@ -42,6 +45,38 @@ def by_cause(hits: Iterable[Hit]) -> dict[str, list[Hit]]:
     return found
 
 
+def _with_ignored(named: Sequence[tuple[Hit, Suspect]]) -> list[tuple[Hit, Suspect]]:
+    """A part of the result that stands still in one SDK, whatever text it is given, is one cause."""
+    ignored = {
+        _standing_still(hit)
+        for hit, cause in named
+        if cause.blame.fault.reach == "unexplained"
+        and any(each.hazard.kind == "encoding" for each in hit.trial.changes)
+    } - {None}
+    found = []
+    for hit, own in named:
+        cause = own
+        if (still := _standing_still(hit)) and still in ignored:
+            _, name, source, sdks = still
+            words = f"does not take {name} in the result from the {source}"
+            summary = f"unlike the others, {sentence(sdks, words)}"
+            cause = Suspect(make_id(f"ignored {name}", name, source, sdks), summary, sdks, own.blame)
+        found.append((hit, cause))
+    return found
+
+
+def _standing_still(hit: Hit) -> tuple[str, str, str, tuple[str, ...]] | None:
+    """The case, the part of its result, where the change is, and the SDKs in which it has no effect there."""
+    (seed, changes), (at, values) = hit.trial, hit.splits[0]
+    names = [step for step in split(at)[:-1] if not step.isdecimal()][1:] or split(at)[1:]
+    if len(changes) != 1 or not at.startswith("/result/"):
+        return None
+    place = at.removeprefix("/result")
+    sdks = tuple(sdk for sdk, value in values.items() if equal(value, value_at(seed.results[sdk], place)))
+    source = "reply" if changes[0].place[0] == "replies" else "arguments"
+    return (seed.case.name, names[-1], source, sdks) if sdks else None
+
+
 def _where(hit: Hit) -> object:
     return hit.trial.seed.case.name, tuple(change.place for change in hit.trial.changes)
 
@@ -49,7 +84,7 @@ def _where(hit: Hit) -> object:
 def _parts(hit: Hit) -> Iterator[tuple[Hit, Suspect]]:
     seed, changes = hit.trial
     case = changed(seed.case, changes)
-    again = {split.at: split for split in (hit.rerun or hit).splits}
+    again = {each.at: each for each in (hit.rerun or hit).splits}
     for blame, splits in blames(case, hit.splits).items():
         steady = [
             each._replace(values=ids.without_ids(dict(each.values), dict(again.get(each.at, each).values)))

@@ -83,7 +83,14 @@ def fault_of(case: Case, difference: Difference) -> Fault:
         return _path(case, expected, actual)
     if at == "/error/origin":
         source = {"sdk": "its own error", "library": "a library's error"}.get(str(actual), "a built-in error")
-        return Fault("error-origin", f"raises {source}", area, detail=str(actual), reach="outcome")
+        return Fault(
+            "error-origin",
+            f"raises {source}",
+            area,
+            detail=str(actual),
+            reach="outcome",
+            plain=actual == "language",
+        )
     if area in ("method", "base") or at == "/error/type":
         old, new = _brief(expected), _brief(actual)
         words = f"has {new} for {old} as {_field(area, name)}"
@@ -162,7 +169,7 @@ def _path(case: Case, expected: str, actual: str) -> Fault:
     if not any(old + new):
         words = "adds a slash to" if len(new) > len(old) else "drops a slash from"
         where = "end" if expected.endswith("/") != actual.endswith("/") else "inside"
-        return Fault("path-slash", f"{words} a path", "path", detail=f"{words} {where}")
+        return Fault("path-slash", f"{words} a path", "path", detail=f"{words} {where}", plain="//" in actual)
     was, now = unquote("/".join(old)), unquote("/".join(new))
     given = {str(value) for _, value in leaves([case.args, case.input]) if value != ""}
     if given.isdisjoint([was, now, *map(unquote, old + new)]) and not (

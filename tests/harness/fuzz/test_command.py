@@ -43,7 +43,7 @@ def fuzz(project, *operations, options=(), node=NODE):
 
 
 def test_a_finding_shows_its_change_and_is_saved_ready_to_record(project):
-    run = fuzz(project, LIMIT, options=["--save", "found.json"])
+    run = fuzz(project, LIMIT, options=["--save", "found.json", "-v"])
     assert run.code == 1
     assert (
         "likely: falsy values\n  with args[0]: 0\n  result.limit  /result/limit\n    python  0\n    node    10\n"

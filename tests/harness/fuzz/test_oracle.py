@@ -180,7 +180,7 @@ def run(new_project):
     project.write("node_modules/coded/index.mjs", CODED)
     lookalike = {"name": "fast", "call": "mode", "args": ["fast", 3], **OK}
     project.contract(lookalike, *HEALTHY, *(row[0] for row in (*DRIFTING, *UNENCODED)))
-    return project.parity("fuzz", "--json", "out.json", report="out.json")
+    return project.parity("fuzz", "-v", "--json", "out.json", report="out.json")
 
 
 @pytest.mark.parametrize(("case", "change", "at"), DRIFTING, ids=[row[0]["name"] for row in DRIFTING])

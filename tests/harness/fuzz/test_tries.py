@@ -122,7 +122,7 @@ DRIFTING = [
 def fuzz(project, *cases, **top):
     project.sdks(python=PYTHON, node=NODE)
     project.contract(*cases, **top)
-    run = project.parity("fuzz", "--json", "out.json", "--save", "found.json", report="out.json")
+    run = project.parity("fuzz", "-v", "--json", "out.json", "--save", "found.json", report="out.json")
     assert run.report, run.err
     return run
 
