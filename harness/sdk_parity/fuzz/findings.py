@@ -63,7 +63,7 @@ def describe(gate: Gate, hit: Hit, group: Sequence[Hit]) -> Finding:
         kind=" and ".join(kinds) or "drift in the case as it stands",
         at=masker.text(split.at),
         values={name: masker.value(value, secret=secret) for name, value in values.items()},
-        observed=masker.value(ids.without_ids(*exchanges)),
+        observed=masker.value(ids.exchanges_without_ids(*exchanges)),
         operation=operation,
         similar=len(group) - 1,
         calls=tuple(dict.fromkeys(each.trial.seed.case.call for each in group)),

@@ -52,3 +52,17 @@ def without_ids(first: Any, second: Any) -> Any:
     if isinstance(first, list) and isinstance(second, list) and len(first) == len(second):
         return list(map(without_ids, first, second))
     return first if equal(first, second) else Matcher("$any", True)
+
+
+def exchanges_without_ids(
+    first: dict[str, dict[str, Any]], second: dict[str, dict[str, Any]]
+) -> dict[str, dict[str, Any]]:
+    """Each SDK's exchange. One that took another course at the other turn stays whole."""
+    return {
+        sdk: without_ids(exchange, second[sdk]) if _course(exchange) == _course(second[sdk]) else exchange
+        for sdk, exchange in first.items()
+    }
+
+
+def _course(exchange: dict[str, Any]) -> tuple[int, str | None]:
+    return len(exchange["wire"]), exchange.get("error", {}).get("type")
