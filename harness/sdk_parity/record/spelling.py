@@ -14,7 +14,7 @@ from ..model.values import ABSENT, Matcher, named_members, written
 
 
 class OneOf(str):
-    """A pattern of class names, or empty where only `$agree` tells them apart. It is drafted as plain text."""
+    """A pattern of class names, or empty where only `$agree` tells them apart. It is drafted as text."""
 
 
 def spelled(expect: dict[str, Any], case: Case, exchanges: Sequence[Exchange]) -> dict[str, Any]:
