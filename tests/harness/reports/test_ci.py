@@ -19,7 +19,7 @@ client = lambda config: None
 handlers = {"shout": shout, "crash": lambda client, input: os._exit(1), "one": lambda client, input: 1}
 """
 HOSTILE = "<script>alert(1)</script></pre>\x00\x1b[2J\ufffe\n::error::forged\r::add-mask::x ##[error]y 100%0A"
-KNOWN = {"python": {"at": ["/result"], "reason": HOSTILE}}
+KNOWN = {"python": {"at": {"/result": 1}, "reason": HOSTILE}}
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ class Toy {
 
   async saveItem(itemId, given) {
     const drift = this.#config.node;
-    let [fields, method] = [given, "POST"];
+    let [fields, method] = [{ ...given }, "POST"];
     let url = `${this.#config.base_url}/items/${itemId.replace("!", "%21")}?page=1`;
     const headers = [
       ["authorization", `Bearer ${this.#config.api_key}`],
