@@ -166,7 +166,8 @@ class Masker:
         if not self._secrets or isinstance(value, Matcher):
             return value
         if isinstance(value, str):
-            return self.text(value, secret=secret)
+            masked = self.text(value, secret=secret)
+            return value if masked == value else masked
         if isinstance(value, bytes):
             masked = self.text(value.decode(errors="surrogateescape"), secret=secret)
             return masked.encode(errors="surrogateescape")

@@ -84,7 +84,8 @@ def cases(new_project):
     project = new_project()
     project.sdks(python=PYTHON, node=NODE)
     project.contract(*(operation(name, *row) for name, row in (RECORDED | REFUSED).items()))
-    run = project.parity("record", "--json", "out.json", report="out.json")
+    unrelated = {"OTHER_API_KEY": "aB3dE5fG7hJ9kL1mN3"}
+    run = project.parity("record", "--json", "out.json", report="out.json", env=unrelated)
     written = json.loads((project.folder / "fixtures.json").read_bytes())["operations"]
     return {case["name"]: case | each for case, each in zip(run.report["cases"], written, strict=True)}
 
