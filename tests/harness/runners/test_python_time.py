@@ -2,6 +2,7 @@
 
 import pytest
 
+from sdk_parity.judge.timeline import as_felt
 from sdk_parity.model.observation import Sent
 
 SDK = """
@@ -146,7 +147,7 @@ def test_a_wait_is_skipped_and_exact(seen, name):
 
 @pytest.mark.parametrize("name", TIME_OUTS)
 def test_a_time_out_on_a_silent_server_is_virtual(seen, name):
-    (request,) = seen[name].requests
+    (request,) = as_felt(seen[name]).requests
     assert "Timeout" in seen[name].error.types[0]
     assert (seen[name].done_ms, request.held_ms) == (7000, 7000)
     assert request.sent == Sent.IN_THE_CALL
