@@ -9,11 +9,9 @@ from .judge.known import amended
 from .judge.modes import Manner, manner_of, out_of_mode
 from .judge.verdicts import judge
 from .model.case import Case
-from .model.observation import Observation
+from .model.observation import Observed
 from .model.sdk import Sdk
 from .model.verdict import CaseResult, Difference
-
-Observed = Mapping[str, Observation]
 
 
 class Checker:

@@ -16,7 +16,7 @@ from .driver.pool import Build, Pool, Ticket
 from .model.case import Case
 from .model.dump import plain
 from .model.errors import RunnerError, SetupError
-from .model.observation import Observation
+from .model.observation import Observation, Observed
 from .model.verdict import CaseResult, CheckResult
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from .judge.modes import Manner
     from .judge.secrets import Masker, Secrets
 
-Observed = Mapping[str, Observation]
 _Result = TypeVar("_Result")
 _RERUN_LAG = 1024
 

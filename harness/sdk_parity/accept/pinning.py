@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..contract.fixtures import read_case
-from ..gate import Gate, Observed
+from ..contract.fixtures import reread
+from ..gate import Gate
 from ..judge.agreement import AGREE, facts
 from ..judge.causes import cause_id
 from ..judge.exchanges import exchanges_of
@@ -12,11 +12,10 @@ from ..judge.freshness import stale_ids
 from ..judge.known import amended
 from ..judge.modes import mode_differences
 from ..judge.verdicts import judge
-from ..model import jsontext
 from ..model.case import Case, Known
-from ..model.observation import Origin
+from ..model.observation import Observed, Origin
 from ..model.pointer import covers
-from ..model.schema import Invalid, validate
+from ..model.schema import Invalid
 from ..model.sdk import Sdk
 from ..model.values import Matcher, Value, written
 from ..model.verdict import CaseResult, Difference
@@ -81,13 +80,10 @@ class Pinner:
 
     def judged(self, operation: dict[str, Any]) -> list[CaseResult]:
         """How each run fares against the operation."""
-        case, operation = self._case, jsontext.loads(jsontext.dumps(operation))
         try:
-            validate(operation, "contract", "operation")
-            reread = read_case(operation, case.scope, case.position, case.config, self._names)
+            case = reread(self._case, operation, self._gate.config)
         except Invalid as invalid:
             raise NotAccepted(self._masker.text(f"it cannot be written down: {invalid.cause}")) from None
-        case = case._replace(expect=reread.expect, replies=reread.replies, known=reread.known)
         return [self._judged(case, observed) for observed in self._evidence.all_runs]
 
     def _judged(self, case: Case, observed: Observed) -> CaseResult:

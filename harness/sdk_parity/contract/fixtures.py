@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..model import jsontext
 from ..model.case import NOW_MS, Case, Scope
 from ..model.errors import SetupError, suggest
-from ..model.names import fold
+from ..model.names import fold, folded
 from ..model.schema import Invalid, load_schema, validate
 from ..model.values import MATCHERS, Date, marker
 from . import markers
@@ -158,7 +159,7 @@ class _File:
             now_ms=next((file.now_ms for file in (self, files[0]) if file.now_ms is not None), NOW_MS),
         )
         marked = any(file.marked for file in files)
-        gaps = {_folded(each.glob): each.reason for each in config.excuses if each.kind == "uneven"}
+        gaps = {folded(each.glob): each.reason for each in config.excuses if each.kind == "uneven"}
         sdks = [sdk.name for sdk in config.sdks]
         cases = []
         for position, operation in enumerate(self.value.get("operations", ())):
@@ -173,12 +174,8 @@ class _File:
         return 1 if included else self.document.operation_line(position)
 
 
-def _folded(path: str) -> str:
-    return ".".join(map(fold, path.split(".")))
-
-
 def _with_gap(case: Case, gaps: dict[str, str]) -> Case:
-    path = _folded(case.call)
+    path = folded(case.call)
     globs = (reason for glob, reason in gaps.items() if "*" in glob and fnmatch.fnmatchcase(path, glob))
     return case._replace(gap=gaps.get(path) or next(globs, ""))
 
@@ -240,3 +237,11 @@ def read_case(
         env=operation.get("env", {}),
         finding=operation.get("finding", False),
     )
+
+
+def reread(case: Case, operation: dict[str, Any], config: Config) -> Case:
+    """The case as the next run would load it from this operation. Raises `Invalid` if it would not."""
+    operation = jsontext.loads(jsontext.dumps(operation))
+    validate(operation, "contract", "operation")
+    read = read_case(operation, case.scope, case.position, case.config, [sdk.name for sdk in config.sdks])
+    return case._replace(expect=read.expect, replies=read.replies, known=read.known)

@@ -12,11 +12,10 @@ from ..judge.consequences import faults_of
 from ..judge.faults import Fault, failure_before, gist
 from ..model import jsontext
 from ..model.case import Case, DateIn
-from ..model.observation import Origin, Raised
+from ..model.observation import Observed, Origin, Raised
 from ..model.values import ABSENT, Value, written
 from ..model.verdict import Difference
 from .changes import Change
-from .oracle import Observed
 
 _ASKED = "as given"
 _OTHER_SHAPE = "a reply with other data"

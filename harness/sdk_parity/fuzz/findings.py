@@ -8,10 +8,10 @@ from ..judge.credentials import at_credential
 from ..judge.exchanges import describe_exchanges
 from ..model.case import Case
 from ..model.cause import Cause
+from ..model.observation import Observed
 from . import ids
 from .changes import as_operation, changed
 from .hits import Hit
-from .oracle import Observed
 from .seeds import sdks_in
 from .warnings import SharedFault
 

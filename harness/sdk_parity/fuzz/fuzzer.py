@@ -9,6 +9,7 @@ from ..gate import Gate
 from ..model.case import Case
 from ..model.cause import Cause
 from ..model.errors import SetupError
+from ..model.observation import Observed
 from . import ids, oracle
 from .arguments import for_optional
 from .causes import blames
@@ -17,7 +18,6 @@ from .codings import asks_for
 from .combining import combinations, simpler
 from .findings import Finding, FuzzResult, describe
 from .hits import Hit, evidence, group
-from .oracle import Observed
 from .seeds import Seed, run_seeds, sdks_in
 from .sorting import TIMED, add_timed, as_cause, by_cause, is_among, pinned_causes
 from .sweep import Trial, plan_sweep

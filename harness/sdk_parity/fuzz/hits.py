@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ..judge.agreement import Split
 from ..model import jsontext
+from ..model.observation import Observed
 from ..model.values import ABSENT, written
 from .causes import Suspect
 from .changes import Change
-from .oracle import Observed
 from .sweep import Trial
 
 _AREA = re.compile(r"(/wire)/\d+(/headers/[^/]*|/[^/]*)?.*|(/result|/waits_ms).*")

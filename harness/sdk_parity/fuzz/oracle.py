@@ -1,20 +1,18 @@
 """Decides whether a changed case was fair to try. Whether the SDKs agree on it is for the judge."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ..judge import agreement
 from ..judge.agreement import Split
 from ..judge.credentials import is_credential
 from ..model.case import Case
-from ..model.observation import Observation, Origin, Request
+from ..model.observation import Observation, Observed, Origin, Request
 from ..model.pointer import child
 from ..model.sdk import Sdk
 from ..model.values import ABSENT
 from .changes import Change
 from .hazards import SECOND_ORIGIN
-
-Observed = Mapping[str, Observation]
 
 _LIBRARY_TIME_OUTS_MS = {"httpx": 5_000, "aiohttp": 300_000, "fetch": 300_000}
 """The other libraries wait for ever unless they are told otherwise."""

@@ -13,13 +13,12 @@ from ..judge.exchanges import describe_exchanges
 from ..judge.headers import all_headers, counted
 from ..judge.verdicts import judge
 from ..model.case import Case
-from ..model.observation import Observation
+from ..model.observation import Observation, Observed
 from ..model.pointer import covers, leaves, value_at
 from ..model.sdk import Sdk
 from ..model.values import ABSENT, Matcher, Value
 from . import ids
 from .causes import Blame, blames, stronger
-from .oracle import Observed
 
 _REQUEST = re.compile(r"^/wire/\d+/")
 

@@ -7,11 +7,11 @@ from urllib.parse import unquote_plus
 
 from ..model import jsontext
 from ..model.case import Case
-from ..model.observation import Observation, Request
+from ..model.observation import Observation, Observed, Request
 from ..model.values import written
 from .changes import changed, original
 from .hazards import PATH_BREAKER, QUERY_BREAKER
-from .oracle import Observed, sets_no_time_out
+from .oracle import sets_no_time_out
 from .sweep import Trial
 
 _STRINGIFIED = re.compile(r"(?<![\w-])(?:None|undefined)(?![\w-])|\[object Object\]")

@@ -14,6 +14,10 @@ def fold(name: str) -> str:
     return name[: len(name) - len(bare)] + bare.replace("_", "").lower()
 
 
+def folded(path: str) -> str:
+    return ".".join(map(fold, path.split(".")))
+
+
 @lru_cache(maxsize=65536)
 def snake(name: str) -> str:
     return _WORD_START.sub("_", name).lower() if name.isidentifier() else name

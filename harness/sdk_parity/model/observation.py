@@ -123,3 +123,7 @@ class Observation(NamedTuple):
     def error(self) -> Raised | None:
         """That of the last call."""
         return self.outcomes[-1].error if self.outcomes else None
+
+
+Observed = Mapping[str, Observation]
+"""What each SDK did in one run of a case, by its name."""

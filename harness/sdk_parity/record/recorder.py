@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from ..contract.fixtures import load_contract, read_case
+from ..contract.fixtures import load_contract, reread
 from ..contract.rewriter import Rewriter
 from ..gate import Gate
 from ..judge.causes import accepted_of, causes_of, make_id
@@ -15,12 +15,11 @@ from ..judge.modes import count_manners, mode_differences
 from ..judge.secrets import Masker
 from ..judge.verdicts import judge
 from ..judge.wire import REPLY_MISFITS
-from ..model import jsontext
 from ..model.case import Case
 from ..model.cause import Cause, Drift
 from ..model.observation import Origin
 from ..model.pointer import child, split
-from ..model.schema import Invalid, validate
+from ..model.schema import Invalid
 from ..model.values import marker
 from ..model.verdict import CaseResult, Difference
 from .draft import draft_expect, is_excused
@@ -211,15 +210,10 @@ class _Recorder:
         )
 
     def _reread(self, operation: dict[str, Any]) -> Case:
-        """The case as the next run will load it."""
-        case, operation = self.case, jsontext.loads(jsontext.dumps(operation))
-        names = [sdk.name for sdk in self._gate.config.sdks]
         try:
-            validate(operation, "contract", "operation")
-            reread = read_case(operation, case.scope, case.position, case.config, names)
+            return reread(self.case, operation, self._gate.config)
         except Invalid as invalid:
             raise _Refusal(f"what it did cannot be written down: {invalid.cause}") from None
-        return case._replace(expect=reread.expect, replies=reread.replies)
 
 
 def with_first_replies(operation: dict[str, Any], count: int) -> dict[str, Any]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..gate import Gate, Observed
+from ..gate import Gate
 from ..judge.agreement import splits
 from ..judge.compare import equal
 from ..judge.exchanges import describe_exchanges
 from ..judge.freshness import twice
 from ..model.case import Case
-from ..model.observation import Observation
+from ..model.observation import Observation, Observed
 from ..model.pointer import leaves
 from ..model.values import Span, Value
 from .patterns import leading_id, shows_its_shape

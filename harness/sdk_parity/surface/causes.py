@@ -7,7 +7,8 @@ from ..contract.config import Excuse
 from ..judge.causes import Named, listed, make_id, sentence
 from ..judge.faults import gist
 from ..model.cause import Cause, Drift
-from .inventory import Broken, Method, folded
+from ..model.names import folded
+from .inventory import Broken, Method
 
 
 class Gap(NamedTuple):

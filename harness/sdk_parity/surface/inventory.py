@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..gate import Gate
 from ..model.case import Case
 from ..model.errors import SetupError
-from ..model.names import fold, snake
+from ..model.names import folded, snake
 from ..model.observation import Observation, Surface
 from ..model.values import ABSENT
 
@@ -35,10 +35,6 @@ class Broken(NamedTuple):
     case: Case
     sdk: str
     message: str
-
-
-def folded(path: str) -> str:
-    return ".".join(map(fold, path.split(".")))
 
 
 def take_inventory(gate: Gate, cases: Sequence[Case]) -> tuple[list[Client], list[Broken]]:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from ..contract.config import Excuse
 from ..gate import Gate
 from ..model.cause import Cause
+from ..model.names import folded
 from .causes import Gap, Tree, of_broken, of_gaps, of_stale, unreached
-from .inventory import Broken, Client, folded, take_inventory
+from .inventory import Broken, Client, take_inventory
 
 __all__ = ["Gap", "Listed", "Survey", "survey"]
 
