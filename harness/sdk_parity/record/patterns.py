@@ -65,7 +65,8 @@ def leading_id(value: Value) -> str:
 
 def text_matcher(texts: Texts, name: str, *, header: bool) -> Matcher:
     """In a header, each SDK may put a label of its own around a plain id, as in `acme-node-retry-…`."""
-    shapes = list(map(_shape, texts))
+    words = _words_of(texts)
+    shapes = [_shape(each, words) for each in texts]
     is_plain = all(len(shape.parts) == 1 for shape in shapes) and not _SIGNED.search(name)
     if len({shape.fixed for shape in shapes}) > 1:
         marks = {tuple(re.findall(r"\d+", " ".join(shape.fixed))) for shape in shapes}
@@ -102,13 +103,16 @@ def _joined(fixed: Sequence[str], patterns: Sequence[str]) -> str:
     return "".join(escape(text) + pattern for text, pattern in zip(fixed, [*patterns, ""], strict=True))
 
 
-def _shape(texts: Sequence[str]) -> _Shape:
+def _words_of(texts: Texts) -> re.Pattern[str]:
+    """One way to part all SDKs' texts: by chance, one SDK's base64 may show none of its signs."""
     for words in _WORDS:
-        rows = [words.split(text) for text in texts]
-        if len({tuple(row[::2]) for row in rows}) == 1:
-            break
-    else:
-        raise Unlike("it varies, and has no steady shape")
+        if all(len({tuple(words.split(text)[::2]) for text in each}) == 1 for each in texts):
+            return words
+    raise Unlike("it varies, and has no steady shape")
+
+
+def _shape(texts: Sequence[str], words: re.Pattern[str]) -> _Shape:
+    rows = [words.split(text) for text in texts]
     fixed, parts = [""], []
     for column in map(sorted, map(set, zip(*rows, strict=True))):
         if len(column) == 1:
